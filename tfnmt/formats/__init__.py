@@ -1,0 +1,1 @@
+"""Corpora, glossaries and localisation files, read and written without TensorFlow."""
