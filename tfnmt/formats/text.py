@@ -14,6 +14,7 @@ from typing import BinaryIO, cast
 from tfnmt.errors import UserError
 
 MAX_LINE_CHARACTERS = 1_000_000
+NOT_TEXT_SUFFIXES = {".xlsx", ".xls", ".ods", ".docx", ".pdf", ".mo", ".zip", ".tar", ".tgz", ".bz2", ".xz"}
 
 # Text is decoded a block at a time, so bad bytes leave a mark and are reported when their line is reached.
 BAD_BYTES = "\udc80"
@@ -50,6 +51,8 @@ def open_bytes(path: Path | None) -> Iterator[BinaryIO]:
 def read_lines(path: Path | None, encoding: str = "utf-8") -> Iterator[str]:
     """Yield each line as it arrives, without its LF or CRLF. None is standard input."""
     name = path or "standard input"
+    if path and format_suffix(path) in NOT_TEXT_SUFFIXES:
+        raise UserError(f"{path} is not a text file. Unpack it, or save it as UTF-8 text or CSV.")
     with open_bytes(path) as stream:
         try:
             text = io.TextIOWrapper(stream, encoding, errors="tfnmt.mark", newline="\n")

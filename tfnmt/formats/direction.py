@@ -1,0 +1,98 @@
+"""The two languages of a corpus, held steady across all its files."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from tfnmt.errors import UserError
+from tfnmt.languages import can_mix, normalise, same_language
+
+
+def agree(a: str | None, b: str | None) -> bool:
+    return bool(a and b and same_language(a, b))
+
+
+def conflict(a: str | None, b: str | None) -> bool:
+    return bool(a and b and not same_language(a, b))
+
+
+def describe(source: str | None, target: str | None) -> str:
+    return " ".join(f"{word} {code}" for word, code in (("from", source), ("into", target)) if code)
+
+
+class Side:
+    """One side's language: the one given, or else the first that a file states."""
+
+    def __init__(self, flag: str, code: str | None) -> None:
+        self.flag = flag
+        self.code = normalise(code) if code else None
+        self.files_by_code: dict[str, Path] = {}
+
+    def record(self, path: Path, code: str | None) -> None:
+        if code is None or code in self.files_by_code:
+            return
+        for other, other_path in self.files_by_code.items():
+            if not can_mix([code, other]):
+                raise UserError(
+                    f"{other_path} has {other} where {path} has {code}, and they must not be mixed. "
+                    f"Keep to one of them, and name it with {self.flag}."
+                )
+        self.files_by_code[code] = path
+        self.code = self.code or code
+
+    def pick(self, path: Path, codes: list[str]) -> list[str]:
+        """Those of a file's codes that spell this side's language."""
+        matches = [code for code in codes if self.code is None or same_language(code, self.code)]
+        if self.code in matches and not can_mix(matches):
+            matches = [self.code]
+        if matches and can_mix(matches):
+            return matches
+        raise UserError(
+            f"{path} has {', '.join(matches)}. Name exactly one with {self.flag}."
+            if matches
+            else f"{path} has no {self.code or 'second language'}, only {', '.join(codes) or 'one'}. "
+            f"Check {self.flag}."
+        )
+
+
+class Direction:
+    def __init__(self, source_lang: str | None, target_lang: str | None) -> None:
+        self.source = Side("--source-lang", source_lang)
+        self.target = Side("--target-lang", target_lang)
+
+    def record(self, path: Path, source: str | None, target: str | None) -> None:
+        """Note the languages that a file states, refusing any that differ from the corpus's."""
+        if conflict(source, self.source.code) or conflict(target, self.target.code):
+            raise UserError(
+                f"{path} translates {describe(source, target)}, not "
+                f"{describe(self.source.code, self.target.code)}. "
+                "Check --source-lang, --target-lang, and the order of files and columns."
+            )
+        self.source.record(path, source)
+        self.target.record(path, target)
+
+    def orient(self, path: Path, source: str | None, target: str | None) -> bool:
+        """Record a two-language file, and say whether its sides must be swapped."""
+        forward = agree(source, self.source.code) + agree(target, self.target.code)
+        backward = agree(target, self.source.code) + agree(source, self.target.code)
+        swapped = backward > forward
+        self.record(path, *((target, source) if swapped else (source, target)))
+        return swapped
+
+    def choose(self, path: Path, offered: Iterable[str], original: str | None) -> tuple[list[str], list[str]]:
+        """Pick source and target codes from a file of several languages, translated from `original`."""
+        codes = list(dict.fromkeys(offered))
+        if self.source.code is None and not agree(original, self.target.code):
+            self.source.code = original
+        if self.source.code is None and self.target.code:
+            targets = self.target.pick(path, codes)
+            sources = self.source.pick(path, [code for code in codes if code not in targets])
+        else:
+            sources = self.source.pick(path, codes)
+            others = [code for code in codes if code not in sources]
+            targets = self.target.pick(path, codes if self.target.code else others)
+        if set(sources) & set(targets):
+            raise UserError(f"--source-lang and --target-lang both name {sources[0]} in {path}. Change one.")
+        for side, picked in ((self.source, sources), (self.target, targets)):
+            for code in picked:
+                side.record(path, code)
+        return sources, targets

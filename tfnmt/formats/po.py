@@ -1,0 +1,107 @@
+"""Gettext catalogues, and pairs from them."""
+
+import gettext
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from translate.storage import poparser, pypo
+
+from tfnmt.errors import UserError
+from tfnmt.formats.direction import Direction
+from tfnmt.formats.entries import Entry, Skipped, pair
+from tfnmt.formats.text import open_bytes
+from tfnmt.languages import parse
+
+PO_SUFFIXES = {".po", ".pot"}
+CHARSET = re.compile(rb'^"Content-Type:[^"]*charset=\s*(?!CHARSET)([\w.:-]+)', re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Plurals:
+    """A language's plural forms."""
+
+    count: int
+    singular: int | None  # the form for 1, unless it is the only form
+    is_only_for_one: bool  # Russian uses the singular for 21 too
+
+    @staticmethod
+    def parse(rule: str) -> "Plurals | None":
+        """Read a Plural-Forms header; None if it is blank, a template's or broken."""
+        if not (match := re.search(r"nplurals\s*=\s*([1-9])\s*;\s*plural\s*=([^;]+)", rule)):
+            return None
+        try:
+            form_for = gettext.c2py(match[2].strip())
+            forms = [form_for(number) for number in range(200)]
+        except (ValueError, ZeroDivisionError):
+            return None
+        count = int(match[1])
+        singular = forms[1] if count > 1 and forms[1] in range(count) else None
+        return Plurals(count, singular, forms.count(forms[1]) == 1)
+
+
+class Catalogue:
+    """A PO file's entries, beside the lines that they came from."""
+
+    def __init__(self, path: Path) -> None:
+        with open_bytes(path) as stream:
+            data = stream.read()
+        declared = CHARSET.search(data)
+        self.encoding = declared[1].decode() if declared else "utf-8"
+        text = decode(path, data, self.encoding)
+        self.bom = "\ufeff" if text.startswith("\ufeff") else ""
+        self.lines = re.findall(r"[^\n]*\n|[^\n]+", text.removeprefix(self.bom))
+        self.store = pypo.pofile(noheader=True)
+        ended = [line.rstrip("\r\n") + "\n" for line in self.lines]
+        try:
+            poparser.parse_units(poparser.PoParseState(ended, self.store.create_unit, "utf-8"), self.store)
+        except (ValueError, IndexError) as error:
+            raise UserError(
+                f"{path} is not a valid PO file: {str(error)[:200]}. Check it with msgfmt."
+            ) from None
+        for unit in self.store.units:
+            if unit.msgid and not unit.msgstr:
+                raise UserError(f"{path}, line {unit.line_number}, has an entry with no msgstr. Add one.")
+        self.header: dict[str, str] = self.store.parseheader()
+        self.messages = [unit for unit in self.store.units if unit.source]
+        self.source_lang = parse(self.header.get("X-Source-Language", ""))
+        self.target_lang = parse(self.header.get("Language") or self.store.gettargetlanguage() or "")
+        self.plurals = Plurals.parse(self.header.get("Plural-Forms", ""))
+
+
+def decode(path: Path, data: bytes, encoding: str) -> str:
+    try:
+        return data.decode(encoding)
+    except LookupError:
+        raise UserError(f"{path} declares an unknown charset, {encoding}. Correct its header.") from None
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise UserError(
+            f"{path}, line {line}, is not {encoding} text. Save it as UTF-8 with charset=UTF-8 in its "
+            "header, which decides a PO file's encoding whatever --encoding says."
+        ) from None
+
+
+def forms(text: str) -> list[str]:
+    """A message's plural forms, or the message alone."""
+    return [str(form) for form in getattr(text, "strings", [text])]
+
+
+def read_po(path: Path, direction: Direction) -> Iterator[Entry]:
+    catalogue = Catalogue(path)
+    swapped = direction.orient(path, catalogue.source_lang, catalogue.target_lang)
+    singular = (catalogue.plurals and catalogue.plurals.singular) or 0
+    for unit in catalogue.messages:
+        sources, targets = forms(unit.source), forms(unit.target)
+        if unit.isobsolete():
+            yield Skipped.OBSOLETE
+        elif not any(targets):
+            yield Skipped.UNTRANSLATED
+        elif unit.isfuzzy():
+            yield Skipped.FUZZY
+        elif len(targets) == 1:
+            yield pair(sources[-1], targets[0], swapped)
+        else:
+            for index, target in enumerate(targets):
+                yield pair(sources[0 if index == singular else -1], target, swapped)
