@@ -12,7 +12,10 @@ from tfnmt.formats.rows import Row
 from tfnmt.languages import likely_code
 
 MAX_TITLE_ROWS = 10
-NOT_TEXT = re.compile(r"[-+#]?\d[\d.,:/-]*|\d{4}-\d\d-\d\d[ T].*|CC[- ]BY.*|https?://\S+")
+NOT_TEXT = re.compile(
+    r"[-+#(]?\d([\d.,:/)-]|\s\d{3}|[eE][-+])*|\d{4}-\d\d-\d\d[ T].*|CC[- ]BY.*|https?://\S+"
+)
+ID_HEADING = re.compile(r".*id|n[or]\.?|number|index|key|#|序号|编号", re.IGNORECASE)
 HAN = re.compile("[\u4e00-\u9fff]")
 
 
@@ -45,14 +48,16 @@ class Layout:
                 return row
             if {"source", "target"} <= set(map(role_of, row.cells)):
                 return row
-            codes = set(filter(None, map(language_of, row.cells)))
+            # A code that the next rows repeat labels each sentence, not the column.
+            cells = [cell for index, cell in enumerate(row.cells) if not self.is_constant(index)]
+            codes = set(filter(None, map(language_of, cells)))
             # Further down, two short words such as "to" and "zu" are more likely a pair than a header.
             expected = ("en", self.direction.source.code, self.direction.target.code)
             if len(codes) > 1 and (row is first or any(agree(a, b) for a in codes for b in expected)):
                 return row
         for index, cell in enumerate(first.cells):
-            if rest and cell.isalpha() and all(row.cell(index).isdecimal() for row in rest):
-                return first  # a word above a column of numbers
+            if rest and ID_HEADING.fullmatch(cell) and all(row.cell(index).isdecimal() for row in rest):
+                return first
         return None
 
     def given(self, columns: Sequence[str]) -> tuple[int, int]:
@@ -101,10 +106,13 @@ class Layout:
     def with_role(self, role: str) -> int:
         return self.roles.index(role) if self.roles.count(role) == 1 else -1
 
+    def is_constant(self, index: int) -> bool:
+        return len(self.rows) > 1 and all(row.cell(index) == self.rows[0].cell(index) for row in self.rows)
+
     def holds_text(self, index: int) -> bool:
         """Whether a column is more than ids, dates, credits or a repeated language code."""
         cells = [cell for row in self.rows if (cell := row.cell(index))]
-        if len(cells) > 1 and len(set(cells)) == 1 and likely_code(cells[0]):
+        if cells and self.is_constant(index) and likely_code(cells[0]):
             return False
         return not self.rows or sum(not NOT_TEXT.fullmatch(cell) for cell in cells) > len(cells) / 2
 

@@ -62,7 +62,7 @@ class PairReader:
                     has_pairs = True
                     yield entry
             if is_empty:
-                raise UserError(f"{group[0]} is empty. Give a file with sentences and their translations.")
+                raise UserError(f"{group[0]} is empty: it has no sentences. Check that it is the right file.")
         if not has_pairs:
             reasons = ", ".join(f"{reason}: {count}" for reason, count in self.dropped.items())
             raise UserError(f"No sentence pairs are left in {' '.join(map(str, self.paths))} ({reasons}).")

@@ -11,7 +11,7 @@ from translate.storage import poparser, pypo
 from tfnmt.errors import UserError
 from tfnmt.formats.direction import Direction
 from tfnmt.formats.entries import Entry, Skipped, pair
-from tfnmt.formats.text import open_bytes
+from tfnmt.formats.text import open_bytes, wrong_line_ends
 from tfnmt.languages import parse
 
 PO_SUFFIXES = {".po", ".pot"}
@@ -50,6 +50,8 @@ class Catalogue:
         declared = CHARSET.search(data)
         self.encoding = declared[1].decode() if declared else "utf-8"
         text = decode(path, data, self.encoding)
+        if "\rmsgid " in text:
+            raise wrong_line_ends(path)
         self.bom = "\ufeff" if text.startswith("\ufeff") else ""
         self.lines = re.findall(r"[^\n]*\n|[^\n]+", text.removeprefix(self.bom))
         self.store = pypo.pofile(noheader=True)
@@ -60,6 +62,8 @@ class Catalogue:
             raise UserError(
                 f"{path} is not a valid PO file: {str(error)[:200]}. Check it with msgfmt."
             ) from None
+        if not any(unit.msgid for unit in self.store.units):
+            raise UserError(f"{path} is empty. Give a PO file with at least one msgid.")
         for unit in self.store.units:
             if unit.msgid and not unit.msgstr:
                 raise UserError(f"{path}, line {unit.line_number}, has an entry with no msgstr. Add one.")

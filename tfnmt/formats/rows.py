@@ -5,13 +5,12 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tfnmt.errors import UserError
-from tfnmt.formats.text import MAX_LINE_CHARACTERS, format_suffix, read_lines
+from tfnmt.formats.text import MAX_LINE_CHARACTERS, format_suffix, read_lines, wrong_line_ends
 
 SAMPLE_ROWS = 200
 JSON_SUFFIXES = {".jsonl", ".ndjson", ".json"}
@@ -46,6 +45,8 @@ def is_tab_separated(path: Path, encoding: str) -> bool:
 
 def separated_rows(path: Path, lines: Iterator[str]) -> Iterator[Row]:
     sample = list(islice(lines, SAMPLE_ROWS))
+    if len(sample) == 1 and re.search(f"[{SEPARATORS}][^{SEPARATORS}\r]*\r[^\r]*[{SEPARATORS}]", sample[0]):
+        raise wrong_line_ends(path)
     if sample and re.fullmatch("sep=.", sample[0]):  # a hint for Excel
         separator, sample[0] = sample[0][-1], ""
     elif format_suffix(path) == ".csv":
@@ -74,16 +75,24 @@ def csv_reader(lines: Iterable[str], separator: str, strict: bool) -> Any:
     return csv.reader(text, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
+def csv_widths(sample: list[str], separator: str, strict: bool) -> list[int]:
+    try:
+        return [len(cells) for cells in csv_reader(sample, separator, strict) if cells]
+    except csv.Error:
+        return []
+
+
 def regular_rows(sample: list[str], separator: str) -> int:
     """How many rows this separator cuts into the same number of cells."""
-    widths: Counter[int] = Counter()
-    with suppress(csv.Error):
-        widths.update(len(cells) for cells in csv_reader(sample, separator, strict=False) if len(cells) > 1)
+    widths = Counter(width for width in csv_widths(sample, separator, strict=False) if width > 1)
     return max(widths.values(), default=0)
 
 
 def has_spreadsheet_quotes(sample: list[str]) -> bool:
-    """Whether a TSV's quotes can only be CSV quoting: whole cells, and some doubled or on every cell."""
+    """Whether a TSV's quotes can only be CSV quoting, and not part of its sentences."""
+    literal_widths = {line.count("\t") for line in sample if line}
+    if len(literal_widths) > 1 and len(set(csv_widths(sample, "\t", strict=True))) == 1:
+        return True  # they hold tabs or line breaks
     cells = [cell for line in sample for cell in line.split("\t") if cell]
     quoted = [cell for cell in cells if '"' in cell]
     if not all(QUOTED_CELL.fullmatch(cell) for cell in quoted):
@@ -97,7 +106,8 @@ def json_rows(path: Path, lines: Iterator[str]) -> Iterator[Row]:
         (number, json_record(path, number, line)) for number, line in enumerate(lines, 1) if line.strip()
     )
     sample = list(islice(records, SAMPLE_ROWS))
-    keys = list(dict.fromkeys(key for _, record in sample for key in record))
+    fullest_first = sorted((record for _, record in sample), key=len, reverse=True)
+    keys = list(dict.fromkeys(chain.from_iterable(fullest_first)))
     yield Row(0, keys)
     for number, record in chain(sample, records):
         values = (record.get(key) for key in keys)

@@ -29,7 +29,8 @@ def finished_elements(path: Path, stream: BinaryIO, root: str) -> Iterator[Eleme
                 )
             yield element
     except etree.XMLSyntaxError as error:
+        is_bytes = "encoding" in error.msg.lower()
         raise UserError(
-            f"{path} is not well-formed XML: {error.msg}. Mend it, or export it again. "
-            "Its encoding is the one that its first line declares, whatever --encoding says."
+            f"{path} is not well-formed XML: {' '.join(error.msg.split())}. Mend it, or export it again."
+            + (" Its first line must declare its encoding; --encoding is not for XML." if is_bytes else "")
         ) from None

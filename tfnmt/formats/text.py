@@ -21,7 +21,7 @@ BAD_BYTES = "\udc80"
 codecs.register_error("tfnmt.mark", lambda error: (BAD_BYTES, cast(UnicodeDecodeError, error).end))
 
 # UTF-16 can be valid UTF-8, with a NUL beside each ASCII letter and line break.
-MISREAD_UTF16 = re.compile(r"\A\0|\0\Z|\0.\0.\0")
+MISREAD_UTF16 = re.compile(r"\A\0|\A[^\t ,]*\0\Z|\0.\0.\0")
 
 
 def is_gzipped(path: Path) -> bool:
@@ -82,6 +82,10 @@ def read_lines(path: Path | None, encoding: str = "utf-8") -> Iterator[str]:
         finally:
             if not stream.closed:
                 text.detach()  # or standard input would be closed with it
+
+
+def wrong_line_ends(path: Path) -> UserError:
+    return UserError(f"{path} ends its lines with a lone CR, as old Macs did. Save it with LF or CRLF.")
 
 
 def wrong_encoding(name: Path | str, line: int, encoding: str) -> UserError:
