@@ -1,0 +1,82 @@
+"""Batches of similar length. Which pairs make up a batch depends on the seed and the step alone."""
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+import tensorflow as tf
+
+from tfnmt.ids import PAD
+
+
+class EncodedPairs(NamedTuple):
+    """Sentence pairs as token ids. `tokens` may be mapped from a file larger than memory."""
+
+    tokens: np.ndarray  # int32, each source followed by its target, each ending in END
+    lengths: np.ndarray  # int32 [pairs, 2]
+
+    @classmethod
+    def of(cls, pairs: Sequence[tuple[Sequence[int], Sequence[int]]]) -> "EncodedPairs":
+        sides = [side for pair in pairs for side in pair]
+        tokens = np.fromiter(itertools.chain.from_iterable(sides), np.int32)
+        return cls(tokens, np.array([len(side) for side in sides], np.int32).reshape(-1, 2))
+
+    def starts(self) -> np.ndarray:  # [pairs, 2]
+        return (np.cumsum(self.lengths, dtype=np.int64) - self.lengths.ravel()).reshape(-1, 2)
+
+
+class Batches:
+    """An endless run of batches, reshuffled at each pass over the pairs."""
+
+    def __init__(self, pairs: EncodedPairs, batch_tokens: int, seed: int = 0) -> None:
+        self.pairs, self.starts, self.seed = pairs, pairs.starts(), seed
+        source, target = pairs.lengths.T
+        # The decoder costs most, so target length decides, unless the source is unusually long.
+        self.sizes = np.maximum(target, (0.75 * source * target.mean() / source.mean()).astype(np.int32))
+        self.bounds = cut(np.sort(self.sizes), batch_tokens)
+        self.plan = lru_cache(maxsize=1)(self.shuffle)
+
+    def __len__(self) -> int:
+        """Batches in one pass."""
+        return len(self.bounds) - 1
+
+    def shuffle(self, pass_number: int) -> tuple[np.ndarray, np.ndarray]:
+        """The order of the pairs, and of the batches cut from it."""
+        random = np.random.default_rng([self.seed, pass_number])
+        # Noise lets a pair meet new neighbours in each pass, while sources stay of similar length.
+        roughly = self.pairs.lengths[:, 0] * random.uniform(0.8, 1.2, len(self.sizes)).astype(np.float32)
+        return np.lexsort((roughly, self.sizes)), random.permutation(len(self))
+
+    def __getitem__(self, step: int) -> tuple[np.ndarray, np.ndarray]:
+        """Source and target ids, each [batch, length]."""
+        pair_order, batch_order = self.plan(step // len(self))
+        batch = batch_order[step % len(self)]
+        rows = pair_order[self.bounds[batch] : self.bounds[batch + 1]]
+        return self.padded(rows, 0), self.padded(rows, 1)
+
+    def padded(self, rows: np.ndarray, side: int) -> np.ndarray:
+        lengths = self.pairs.lengths[rows, side, None]
+        positions = np.arange(lengths.max())
+        tokens = self.pairs.tokens[self.starts[rows, side, None] + np.minimum(positions, lengths - 1)]
+        return np.where(positions < lengths, tokens, PAD)
+
+    def dataset(self, first_step: Callable[[], int] = int) -> tf.data.Dataset:
+        """For `model.fit`, with `steps_per_epoch`. Each new iterator starts at `first_step()`."""
+
+        def generate() -> Iterator[tuple[np.ndarray, np.ndarray]]:
+            return (self[step] for step in itertools.count(first_step()))
+
+        ids = tf.TensorSpec([None, None], tf.int32)
+        return tf.data.Dataset.from_generator(generate, output_signature=(ids, ids)).prefetch(2)
+
+
+def cut(sizes: np.ndarray, batch_tokens: int) -> list[int]:
+    """Bounds that cut ascending sizes into batches of at most `batch_tokens`, padding included."""
+    bounds = [0]
+    while (start := bounds[-1]) < len(sizes):
+        window = sizes[start : start + batch_tokens // sizes[start] + 1]
+        fitting = np.count_nonzero(window * np.arange(1, len(window) + 1) <= batch_tokens)
+        bounds.append(start + max(1, int(fitting)))
+    return bounds

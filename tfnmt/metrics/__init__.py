@@ -1,0 +1,1 @@
+"""BLEU, as a Keras metric."""

@@ -1,0 +1,1 @@
+"""Keras layers, from token ids to scores."""

@@ -1,0 +1,76 @@
+"""One embedding table for the source, the target and the softmax."""
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from tfnmt.config import ModelConfig
+from tfnmt.model.layers import Configured, Linear, rms_normalise
+
+
+class Lexicon(Configured):
+    def make_weights(self, config: ModelConfig) -> None:
+        size, width = config.vocabulary_size, config.embedding_size
+        self.table = self.add_weight((size, width), keras.initializers.RandomNormal(0, width**-0.5), name="table")
+        self.bias = self.add_weight((size,), "zeros", name="bias")
+        self.sampling = self.add_weight((size,), "ones", trainable=False, autocast=False, name="sampling")
+        self.to_features = self.part(Linear, width, width, "zeros")
+        self.gain = self.add_weight((width,), "ones", name="gain")
+
+    def adapt(self, counts: np.ndarray, start_from_frequencies: bool = True) -> None:
+        """Learn how often each token [vocabulary] occurs in the targets."""
+        self.sampling.assign(np.sqrt(counts + 0.01))
+        if start_from_frequencies:
+            self.bias.assign(np.log((counts + 0.01) / (counts + 0.01).sum()))
+
+    def embed(self, tokens: tf.Tensor) -> tf.Tensor:  # [...] to [..., embedding_size]
+        return self.rows(self.table, tokens) * self.config.embedding_size**0.5
+
+    def rows(self, weight: keras.Variable, tokens: tf.Tensor) -> tf.Tensor:
+        return tf.cast(tf.gather(weight.value, tokens), self.compute_dtype)
+
+    def features(self, outputs: tf.Tensor) -> tf.Tensor:
+        """Decoder outputs [rows, embedding_size], brought into the table's space."""
+        return rms_normalise(self.to_features(outputs)) * tf.cast(self.gain.value, self.compute_dtype)
+
+    def log_probs(self, outputs: tf.Tensor) -> tf.Tensor:  # float32 [rows, vocabulary]
+        table, bias = (tf.cast(weight.value, self.compute_dtype) for weight in (self.table, self.bias))
+        logits = tf.nn.bias_add(tf.matmul(self.features(outputs), table, transpose_b=True), bias)
+        return tf.nn.log_softmax(tf.cast(logits, tf.float32))
+
+    def losses(
+        self,
+        outputs: tf.Tensor,  # [tokens, embedding_size]
+        labels: tf.Tensor,  # [tokens]
+        seed: tf.Tensor | None,  # for sampling; None uses the whole vocabulary
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        """The label-smoothed loss and the cross-entropy, each summed over the tokens."""
+        candidates, chance, columns = self.candidates(labels, seed)
+        table, features = self.rows(self.table, candidates), self.features(outputs)
+        bias = self.rows(self.bias, candidates)
+        # A sampled token stands for 1 / chance tokens, which keeps the softmax's denominator unbiased.
+        corrected = bias - tf.cast(tf.math.log(chance), bias.dtype)
+        logits = tf.nn.bias_add(tf.matmul(features, table, transpose_b=True), corrected)
+        surprise = tf.nn.sparse_softmax_cross_entropy_with_logits(columns, tf.cast(logits, tf.float32))
+        cross_entropy = tf.reduce_sum(surprise)
+
+        # Smoothing adds (the label's logit - the mean logit). That is linear in the table, so it
+        # needs no second pass over the logits.
+        table, features, bias = (tf.cast(x, tf.float32) for x in (table, features, bias))
+        share = (1 / chance) / tf.reduce_sum(1 / chance)
+        lead = tf.reduce_sum(features * (tf.gather(table, columns) - tf.matmul(share[None], table)))
+        lead += tf.reduce_sum(tf.gather(bias, columns) - tf.reduce_sum(share * bias))
+        return cross_entropy + self.config.label_smoothing * lead, cross_entropy
+
+    def candidates(self, labels: tf.Tensor, seed: tf.Tensor | None) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+        """The tokens in the softmax, each one's chance of being there, and each label's place among them."""
+        size, samples = self.config.vocabulary_size, self.config.softmax_samples
+        if seed is None or not samples:
+            return tf.range(size), tf.ones([size]), labels
+        present = tf.math.unsorted_segment_sum(tf.ones_like(labels, tf.float32), labels, size)
+        weights = self.sampling.value * tf.cast(present == 0, tf.float32)
+        chance = tf.minimum(1.0, present + tf.math.divide_no_nan(samples * weights, tf.reduce_sum(weights)))
+        chosen = tf.random.stateless_uniform([size], seed) < chance
+        candidates = tf.cast(tf.where(chosen)[:, 0], tf.int32)
+        places = tf.cumsum(tf.cast(chosen, tf.int32), exclusive=True)
+        return candidates, tf.gather(chance, candidates), tf.gather(places, labels)

@@ -1,0 +1,53 @@
+"""Three ways to rate each source position against a query.
+
+`keys` is the part that depends on the source alone, computed once a sentence. A call takes
+queries [batch, beams, state_size] with those keys, and returns [batch, beams, source].
+"""
+
+from keras import ops
+
+from tfnmt.config import ModelConfig
+from tfnmt.model.layers import Configured, Linear
+from tfnmt.model.state import Tensor
+
+
+class DotScore(Configured):
+    """q . m, where m sums the two directions if the query is only as wide as one."""
+
+    def make_weights(self, config: ModelConfig) -> None:
+        self.directions = config.memory_size // config.state_size
+
+    def keys(self, states: Tensor) -> Tensor:
+        return ops.add(*ops.split(states, 2, axis=-1)) if self.directions == 2 else states
+
+    def call(self, queries: Tensor, keys: Tensor) -> Tensor:
+        return ops.matmul(queries, ops.swapaxes(keys, 1, 2))
+
+
+class MultiplicativeScore(DotScore):
+    """q' W m"""
+
+    def make_weights(self, config: ModelConfig) -> None:
+        self.from_memory = self.part(Linear, config.memory_size, config.state_size)
+
+    def keys(self, states: Tensor) -> Tensor:
+        return self.from_memory(states)
+
+
+class AdditiveScore(Configured):
+    """v' tanh(W q + U m)"""
+
+    def make_weights(self, config: ModelConfig) -> None:
+        self.from_query = self.part(Linear, config.state_size, config.state_size, "zeros")
+        self.from_memory = self.part(Linear, config.memory_size, config.state_size)
+        self.collapse = self.part(Linear, config.state_size, 1)
+
+    def keys(self, states: Tensor) -> Tensor:
+        return self.from_memory(states)
+
+    def call(self, queries: Tensor, keys: Tensor) -> Tensor:
+        mixed = ops.tanh(ops.expand_dims(keys, 1) + ops.expand_dims(self.from_query(queries), 2))
+        return ops.squeeze(self.collapse(mixed), -1)
+
+
+SCORES = {"dot": DotScore, "multiplicative": MultiplicativeScore, "additive": AdditiveScore}

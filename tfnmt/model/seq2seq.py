@@ -1,0 +1,107 @@
+"""The whole network: teacher forcing, scoring, and the steps that search takes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import keras
+import tensorflow as tf
+
+from tfnmt.config import ModelConfig
+from tfnmt.ids import PAD, START
+from tfnmt.loops import loose_shapes
+from tfnmt.model.decoder import Decoder
+from tfnmt.model.dropout import NO_DROPOUT, Dropout
+from tfnmt.model.encoder import Encoder
+from tfnmt.model.layers import Configured
+from tfnmt.model.lexicon import Lexicon
+from tfnmt.model.state import DecoderState, Memory
+from tfnmt.model.updates import Trainable
+
+
+class Forced(NamedTuple):
+    outputs: tf.Tensor  # [batch, target, embedding_size]
+    attention: tf.Tensor  # [batch, target, source]
+    memory: Memory
+
+
+@keras.saving.register_keras_serializable("tfnmt")
+class Seq2Seq(Configured, Trainable):
+    """An encoder-decoder over int32 [batch, length] ids, which end in END and are padded with PAD.
+
+    `compile` needs only an optimiser, and `fit` takes batches of (source, target).
+    """
+
+    def make_weights(self, config: ModelConfig) -> None:
+        self.lexicon = self.part(Lexicon, config)
+        self.encoder = self.part(Encoder, config)
+        self.decoder = self.part(Decoder, config)
+
+    @contextmanager
+    def weights_read_once(self) -> Iterator[None]:
+        """Read and cast the recurrent weights here, not at every turn of a loop."""
+        with keras.StatelessScope(initialize_variables=False) as scope:
+            for weight in self.encoder.weights + self.decoder.weights:
+                scope.add_update((weight, tf.cast(tf.convert_to_tensor(weight.value), self.compute_dtype)))
+            yield
+
+    def start(self, source: tf.Tensor, drop: Dropout = NO_DROPOUT) -> tuple[Memory, DecoderState]:
+        lengths = tf.reduce_sum(tf.cast(source != PAD, tf.int32), axis=1)
+        return self.decoder.start(self.encoder(drop(self.lexicon.embed(source)), lengths, drop=drop))
+
+    def step(
+        self, tokens: tf.Tensor, state: DecoderState, memory: Memory
+    ) -> tuple[tf.Tensor, DecoderState, tf.Tensor]:
+        """After `tokens` [rows]: log-probabilities [rows, vocabulary], the state, and attention."""
+        output, state, weights = self.decoder.step(self.decoder.read(self.lexicon.embed(tokens)), state, memory)
+        return self.lexicon.log_probs(output), state, weights
+
+    def force(self, source: tf.Tensor, target: tf.Tensor, drop: Dropout = NO_DROPOUT) -> Forced:
+        """Take the decoder's step along `target`, whatever the model would have said."""
+        steps = tf.shape(target)[1]
+        previous = tf.pad(tf.transpose(target[:, :-1]), [[1, 0], [0, 0]], constant_values=START)
+        with self.weights_read_once():
+            memory, state = self.start(source, drop)
+            read = self.decoder.read(drop(self.lexicon.embed(previous)))  # [target, batch, gates]
+            inputs = tf.TensorArray(read.dtype, steps).unstack(read)
+
+            def advance(at: tf.Tensor, state: DecoderState, outputs: tf.TensorArray, looks: tf.TensorArray) -> tuple:
+                output, state, weights = self.decoder.step(inputs.read(at), state, memory, drop.at(at))
+                return at + 1, state, outputs.write(at, output), looks.write(at, weights)
+
+            first = (tf.constant(0), state, tf.TensorArray(read.dtype, steps), tf.TensorArray(tf.float32, steps))
+            _, _, outputs, looks = tf.while_loop(
+                lambda at, *_: at < steps, advance, first, loose_shapes(first), maximum_iterations=steps
+            )
+        return Forced(tf.transpose(outputs.stack(), [1, 0, 2]), tf.transpose(looks.stack(), [1, 0, 2]), memory)
+
+    def call(self, inputs: tuple[tf.Tensor, tf.Tensor]) -> tf.Tensor:
+        """Log-probabilities [batch, target, vocabulary] for a batch of (source, target)."""
+        outputs = self.force(*inputs).outputs
+        log_probs = self.lexicon.log_probs(tf.reshape(outputs, [-1, self.config.embedding_size]))
+        return tf.reshape(log_probs, [tf.shape(outputs)[0], -1, self.config.vocabulary_size])
+
+    def score(self, source: tf.Tensor, target: tf.Tensor) -> tf.Tensor:
+        """log P(target | source), [batch]."""
+        chosen = tf.gather(self.call((source, target)), target, batch_dims=2)
+        return tf.reduce_sum(tf.where(target != PAD, chosen, 0.0), axis=1)
+
+    def summed_losses(
+        self, source: tf.Tensor, target: tf.Tensor, seed: tf.Tensor | None = None
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        drop = NO_DROPOUT if seed is None else Dropout(self.config.dropout, seed)
+        forced = self.force(source, target, drop)
+        real = tf.where(target != PAD)
+        outputs, labels = drop(tf.gather_nd(forced.outputs, real)), tf.gather_nd(target, real)
+        loss, cross_entropy = self.lexicon.losses(outputs, labels, None if seed is None else drop.next_seed())
+        if self.config.attention_penalty:
+            loss += self.config.attention_penalty * unevenness(forced, target)
+        return loss, cross_entropy
+
+
+def unevenness(forced: Forced, target: tf.Tensor) -> tf.Tensor:
+    """The doubly stochastic term, sum_i (due_i - sum_t a_ti)^2, over the batch and without padding."""
+    real = tf.cast(target != PAD, tf.float32)
+    spent = tf.reduce_sum(forced.attention * real[..., None], axis=1)  # [batch, source]
+    counted = tf.cast(forced.memory["mask"], tf.float32)
+    return tf.reduce_sum(counted * tf.square(forced.memory["due"] - spent))

@@ -1,0 +1,136 @@
+"""Batched beam search, as one graph loop. Greedy search is a beam of one.
+
+A hypothesis that ends keeps its place in the beam, frozen, and a sentence is done when all of its
+hypotheses have ended. It then leaves the batch. Nothing is shared between sentences.
+"""
+
+from typing import Any, NamedTuple
+
+import tensorflow as tf
+
+from tfnmt.config import SearchConfig
+from tfnmt.ids import END, PAD, RESERVED, START
+from tfnmt.loops import loose_shapes
+from tfnmt.search.constraints import IMPOSSIBLE, Constraints
+from tfnmt.search.interface import Searchable
+from tfnmt.search.penalties import final_scores
+
+
+class Hypotheses(NamedTuple):
+    """Best first. Where fewer exist than the beam holds, the rest are all PAD and score IMPOSSIBLE."""
+
+    tokens: tf.Tensor  # [batch, beam, length], ending in END
+    log_probs: tf.Tensor  # [batch, beam]
+    scores: tf.Tensor  # [batch, beam], with penalties
+
+
+class Sentences(NamedTuple):
+    """What is fixed for the sentences still being searched."""
+
+    places: tf.Tensor  # [batch, 1], in the original batch
+    in_use: tf.Tensor  # [batch, beam], true within the sentence's own beam size
+    constraints: Constraints
+    memory: Any
+
+
+class Beams(NamedTuple):
+    """All are [batch, beam, ...]. The beam is one wide at the first step."""
+
+    tokens: tf.Tensor  # [batch, beam, written + 1], from START
+    log_probs: tf.Tensor
+    ended: tf.Tensor
+    pending: tf.Tensor  # spans still to come
+    attended: tf.Tensor
+
+
+def take(structure: Any, rows: tf.Tensor) -> Any:
+    return tf.nest.map_structure(lambda tensor: tf.gather(tensor, rows), structure)
+
+
+def extend(
+    model: Searchable, sentences: Sentences, beams: Beams, state: Any, config: SearchConfig, first_ordinary: int
+) -> tuple[Beams, Any, tf.Tensor]:
+    """One step: the new beams, the model's state, and each hypothesis's row [batch, beam] in that state."""
+    batch, width, length = tf.unstack(tf.shape(beams.tokens))
+    size = tf.shape(sentences.in_use)[1]
+    log_probs, state, attention = model.step(tf.reshape(beams.tokens[:, :, -1], [-1]), state, sentences.memory)
+    log_probs = tf.reshape(log_probs, [batch, width, -1])
+    gains, ids = sentences.constraints.candidates(log_probs, beams.pending, length - 1, first_ordinary, size)
+
+    # An ended hypothesis has one candidate, itself, and that is always kept.
+    count, ended = tf.shape(gains)[2], beams.ended[:, :, None]
+    itself = tf.one_hot(0, count, 0.0, IMPOSSIBLE)
+    totals = beams.log_probs[:, :, None] + tf.where(ended, itself, gains)
+    priority = tf.where(ended & (totals > IMPOSSIBLE), 1.0, totals)
+    slots = tf.math.top_k(tf.reshape(priority, [batch, -1]), tf.minimum(size, width * count)).indices
+    in_use = sentences.in_use[:, : tf.shape(slots)[1]]
+    chosen = slots + (width * count) * tf.range(batch)[:, None]
+    parents = chosen // count
+
+    def inherit(tensor: tf.Tensor) -> tf.Tensor:
+        return tf.gather(tf.reshape(tensor, [batch * width, tf.shape(tensor)[2]]), parents)
+
+    totals = tf.where(in_use, tf.gather(tf.reshape(totals, [-1]), chosen), IMPOSSIBLE)
+    frozen = tf.gather(tf.reshape(beams.ended, [-1]), parents) | (totals <= IMPOSSIBLE)
+    tokens = tf.where(frozen, PAD, tf.gather(tf.reshape(ids, [-1]), chosen))
+    attended = beams.attended
+    if config.coverage_penalty:
+        attended = inherit(attended) + tf.where(frozen[:, :, None], 0.0, tf.gather(attention, parents))
+    history = tf.concat([inherit(beams.tokens), tokens[:, :, None]], axis=2)
+    pending = sentences.constraints.after(inherit(beams.pending), tokens)
+    return Beams(history, totals, frozen | (tokens == END), pending, attended), state, parents
+
+
+def record(results: Hypotheses, places: tf.Tensor, beams: Beams, config: SearchConfig) -> Hypotheses:
+    """Write finished sentences into their places."""
+    exists = beams.log_probs > IMPOSSIBLE
+    tokens = tf.where(exists[:, :, None], beams.tokens[:, :, 1:], PAD)
+    lengths = tf.reduce_sum(tf.cast(tokens != PAD, tf.int32), axis=2)
+    scores = tf.where(exists, final_scores(beams.log_probs, lengths, beams.attended, config), IMPOSSIBLE)
+
+    def write(whole: tf.Tensor, part: tf.Tensor, filler: float) -> tf.Tensor:
+        missing = tf.concat([[0], tf.shape(whole)[1:] - tf.shape(part)[1:]], axis=0)
+        padded = tf.pad(part, missing[:, None] * [0, 1], constant_values=filler)
+        return tf.tensor_scatter_nd_update(whole, places, padded)
+
+    found = (tokens, tf.maximum(beams.log_probs, IMPOSSIBLE), scores)
+    return Hypotheses(*map(write, results, found, (PAD, IMPOSSIBLE, IMPOSSIBLE)))
+
+
+def beam_search(
+    model: Searchable,
+    source: tf.Tensor,  # [batch, source]
+    constraints: Constraints,
+    beam_sizes: tf.Tensor,  # [batch]
+    config: SearchConfig,
+    first_ordinary: int = RESERVED,  # ids between the spans and this are never written
+) -> Hypotheses:
+    def advance(sentences: Sentences, beams: Beams, state: Any, results: Hypotheses) -> tuple:
+        beams, state, parents = extend(model, sentences, beams, state, config, first_ordinary)
+        done = tf.reduce_all(beams.ended, axis=1)
+
+        def retire() -> tuple:
+            leaving, staying = tf.where(done)[:, 0], tf.where(~done)[:, 0]
+            recorded = record(results, *take((sentences.places, beams), leaving), config)
+            return *take((sentences, beams, parents), staying), recorded
+
+        kept = tf.cond(tf.reduce_any(done), retire, lambda: (sentences, beams, parents, results))
+        return kept[0], kept[1], take(state, tf.reshape(kept[2], [-1])), kept[3]
+
+    batch, size = tf.shape(source)[0], tf.reduce_max(beam_sizes)
+    one = tf.zeros([batch, 1])
+    padding = tf.cast(source == PAD, tf.float32)[:, None]
+    beams = Beams(tf.fill([batch, 1, 1], START), one, one > 0, constraints.pending(), padding)
+    unscored = tf.fill([batch, size], IMPOSSIBLE)
+    results = Hypotheses(tf.fill([batch, size, tf.reduce_max(constraints.limit)], PAD), unscored, unscored)
+    with model.weights_read_once():
+        memory, state = model.start(source)
+        sentences = Sentences(tf.range(batch)[:, None], tf.sequence_mask(beam_sizes), constraints, memory)
+        first = (sentences, beams, state, results)
+        shapes = loose_shapes(first)
+        any_size = tf.nest.map_structure(lambda tensor: tf.TensorShape([None] * tensor.shape.rank), first)
+        shapes = (any_size[0]._replace(memory=shapes[0].memory), any_size[1], shapes[2], any_size[3])
+        *_, results = tf.while_loop(lambda live, *_: tf.size(live.places) > 0, advance, first, shapes)
+
+    order = tf.argsort(results.scores, direction="DESCENDING", stable=True)
+    return Hypotheses(*(tf.gather(tensor, order, batch_dims=1) for tensor in results))

@@ -1,0 +1,1 @@
+"""The SavedModel, and both ends of gRPC."""

@@ -1,0 +1,1 @@
+"""Text in the graph: cleaning, protected spans, sentences and subwords."""

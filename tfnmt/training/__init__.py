@@ -1,0 +1,1 @@
+"""A run of `model.fit`: its schedule, validation, checkpoints and reports."""
