@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -94,6 +95,14 @@ def test_unusable_files_get_one_clear_message(write, files, cause):
 def test_a_missing_file_is_named(write, tmp_path):
     with pytest.raises(UserError, match=r"gone\.de: No such file"):
         read_pairs([write("a.en", "a"), tmp_path / "gone.de"])
+
+
+def test_a_pipe_is_read_only_once():
+    reading, writing = os.pipe()
+    os.write(writing, b"a\tA\nb\tB\n")
+    os.close(writing)
+    with os.fdopen(reading):
+        assert read_pairs([Path(f"/dev/fd/{reading}")]) == [("a", "A"), ("b", "B")]
 
 
 def test_formats_do_not_import_tensorflow():

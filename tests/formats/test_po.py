@@ -142,6 +142,7 @@ def test_an_entry_that_would_break_is_left(fill, source):
         (catalogue('msgid "a\nmsgstr ""\n'), "line 7"),
         (catalogue('#: a.c\nmsgid "a"\n'), "line 7.*no msgstr"),
         (catalogue('msgid "é"\nmsgstr ""\n').encode("cp1252"), "line 7.*UTF-8"),
+        (catalogue('#: a.c\nmsgid "a"\nmsgid_plural "b"\nmsgstr[0 ""\n'), "line 10"),
         (catalogue("", charset="klingon"), "unknown charset"),
         ('# note\rmsgid "a"\rmsgstr ""\r', "lone CR"),
         ("", "empty"),

@@ -77,7 +77,7 @@ class PairReader:
         tables = [path for path in unnamed if is_tab_separated(path, self.encoding)]
         if self.columns or tables == unnamed:
             texts = [path for path in texts if path not in tables]
-        if len(texts) % 2 and not is_tab_separated(texts[-1], self.encoding):
+        if len(texts) % 2 and texts[-1].is_file() and not is_tab_separated(texts[-1], self.encoding):
             raise UserError(
                 f"{texts[-1]} has neither tab-separated columns nor a partner. Give aligned text files two "
                 "at a time, source then target; the name of a comma-separated file must end in .csv."

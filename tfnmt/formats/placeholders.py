@@ -13,7 +13,7 @@ SIZE = r"(?:\*(?:\d+\$)?|\d+)?(?:\.(?:\*(?:\d+\$)?|\d+))?(?:hh|ll|[hlLqjzt])?"
 PRINTF = rf"%{ARGUMENT}[-+#0' ]*{SIZE}(?:<\w+>|[a-zA-Z@%])|%"
 BRACES = r"\{\{|\}\}|\{(?:[^{}]|\{[^{}]*\})*\}|[{}]"
 # Without a format flag, the "% o" of "50% off" is prose.
-UNDECLARED = rf"%%|%{ARGUMENT}[-+#0]*{SIZE}[diufsxX@](?![a-z])"
+UNDECLARED = rf"%%|%{ARGUMENT}[-+#0]*{SIZE}[diufsxX@]"
 DIALECTS = {
     **dict.fromkeys(["python-brace", "perl-brace", "csharp", "c++", "rust"], BRACES),
     **dict.fromkeys(["qt", "qt-plural", "kde", "kde-kuit"], r"%L?(?:\d+|n)"),

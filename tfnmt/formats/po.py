@@ -56,11 +56,12 @@ class Catalogue:
         self.lines = re.findall(r"[^\n]*\n|[^\n]+", text.removeprefix(self.bom))
         self.store = pypo.pofile(noheader=True)
         ended = [line.rstrip("\r\n") + "\n" for line in self.lines]
+        state = poparser.PoParseState(ended, self.store.create_unit, "utf-8")
         try:
-            poparser.parse_units(poparser.PoParseState(ended, self.store.create_unit, "utf-8"), self.store)
-        except (ValueError, IndexError) as error:
+            poparser.parse_units(state, self.store)
+        except (ValueError, IndexError, AttributeError):  # a broken plural raises the last
             raise UserError(
-                f"{path} is not a valid PO file: {str(error)[:200]}. Check it with msgfmt."
+                f"{path} is not valid PO at or just above line {state.lineno}. Check it with msgfmt."
             ) from None
         if not any(unit.msgid for unit in self.store.units):
             raise UserError(f"{path} is empty. Give a PO file with at least one msgid.")
