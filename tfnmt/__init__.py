@@ -1,1 +1,30 @@
-"""Neural machine translation with attention RNNs."""
+"""Neural machine translation with attention RNNs in Keras 3 and TensorFlow."""
+
+import importlib
+from typing import Any
+
+# Imported on first use, so that `--help` and mistakes in arguments never wait for TensorFlow.
+LIGHT = {"ModelConfig": "config", "SearchConfig": "config", "UserError": "errors", "load": "loading"}
+HEAVY = {
+    "Attention": "model.attention",
+    "Bleu": "metrics.bleu",
+    "BleuValidation": "training.validation",
+    "Decoder": "model.decoder",
+    "Encoder": "model.encoder",
+    "Seq2Seq": "model.seq2seq",
+    "export_model": "serving.publishing",
+    "load_corpus": "data.corpus",
+}
+__all__ = sorted(LIGHT | HEAVY)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'tfnmt' has no attribute {name!r}")
+    if name in HEAVY:
+        importlib.import_module("tfnmt.runtime").start()
+    return getattr(importlib.import_module(f"tfnmt.{(LIGHT | HEAVY)[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,12 +1,15 @@
 """Every setting, declared once: each field here is both a flag and a key of `--config`."""
 
 import math
+import re
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal, get_args, get_origin
 
 from tfnmt.errors import UserError
 
-MAX_BEAM_SIZE = 32
+LENGTHS = ("minutes", "epochs", "steps")
+MAX_BEAM_SIZE = 16
+MAX_ROW_BYTES = 100_000
 BleuTokenizer = Literal["13a", "zh", "char", "none"]
 
 
@@ -76,9 +79,20 @@ class DataConfig(Config):
 
     train: tuple[str, ...] = setting((), "two aligned text files, or TSV, CSV, JSONL, TMX, XLIFF, PO files")
     valid: tuple[str, ...] = setting((), "validation files; without them, pairs are held out of --train")
+    init_from: str | None = setting(None, "a run to fine-tune: its vocabulary, shape and best weights")
+    vocabulary_from: str | None = setting(None, "a run whose vocabulary to share, as an ensemble needs")
     tokens: Literal["subword", "word", "character"] = setting("subword", "the unit of the vocabulary")
     max_length: int = setting(200, "drop training pairs with more tokens on a side", least=1, below=4097)
     span_rate: float = setting(0.06, "share of pairs altered to teach protected spans", least=0, below=1)
+
+    def conflicts(self) -> list[tuple[Any, str]]:
+        return [
+            ((self.valid or self.init_from) and not self.train, "--valid and --init-from need --train."),
+            (
+                self.init_from and self.vocabulary_from,
+                "--init-from brings its own vocabulary. Drop --vocabulary-from.",
+            ),
+        ]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,6 +120,7 @@ class ModelConfig(Config):
     fertility: bool = setting(False, "learn how much attention each source token needs")
     doubly_stochastic: float = setting(0.0, "weight of the loss on unevenly spent attention", least=0)
     self_attention: bool = setting(False, "also attend over the decoder's own past")
+    normalise_keys: bool = setting(True, "give the multiplicative score's W m a fixed length")
     lexical_shortcut: bool = setting(True, "add source embeddings to the attended values")
     dropout: float = setting(0.2, "dropout between layers", least=0, below=0.99)
     label_smoothing: float = setting(0.1, "probability spread over the vocabulary", least=0, below=1)
@@ -159,6 +174,7 @@ class TrainingConfig(Config):
     steps: int | None = setting(None, "length of the run, in updates", least=1)
     seed: int = setting(1, "fixes initial weights, data order and dropout", least=0, below=2**31)
     batch_tokens: int = setting(1200, "tokens in a batch, on its longer side", least=1)
+    accumulation: int = setting(1, "parts that a batch is taken in, to save memory", least=1, below=4096)
     optimizer: Literal["adam", "adadelta"] = setting("adam", "update rule")
     learning_rate: float = setting(0.004, "peak learning rate", least=0)
     weight_decay: float = setting(0.05, "decoupled weight decay", least=0)
@@ -169,7 +185,7 @@ class TrainingConfig(Config):
     tokenize: BleuTokenizer | None = setting(None, "BLEU tokeniser; zh for Chinese targets, else 13a")
 
     def conflicts(self) -> list[tuple[Any, str]]:
-        given = [flag(name) for name in ("minutes", "epochs", "steps") if getattr(self, name)]
+        given = [flag(name) for name in LENGTHS if getattr(self, name)]
         return [(len(given) > 1, f"{' and '.join(given)} each set the run's length. Give only one.")]
 
 
@@ -182,3 +198,42 @@ class SearchConfig(Config):
     coverage_penalty: float = setting(0.0, "weight of the penalty on unattended source tokens", least=0)
     protect: bool = setting(True, "carry numbers, addresses, placeholders and tags through unchanged")
     split_sentences: bool = setting(True, "translate a paragraph sentence by sentence")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExportConfig(Config):
+    """Export"""
+
+    name: str | None = setting(None, "the model's name, in folders and in TF Serving")
+    export_dir: str = setting("saved_models", "the folder of exports")
+
+    def conflicts(self) -> list[tuple[Any, str]]:
+        bad = self.name is not None and not re.fullmatch(r"\w[\w.-]{0,99}", self.name)
+        return [(bad, f"--name takes letters, digits, and . _ or - after the first; got {self.name!r}.")]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunConfig(ExportConfig):
+    """Run"""
+
+    runs_dir: str = setting("runs", "the folder of runs")
+    preset: Literal["sutskever", "bahdanau", "luong"] | None = setting(None, "a classic system's settings")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClientConfig(Config):
+    """Remote models"""
+
+    timeout: float = setting(120.0, "seconds allowed for each request", least=0.001)
+    tls: bool = setting(False, "connect with TLS")
+    tls_ca: str | None = setting(None, "PEM file of the authority to trust; implies --tls")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ServerConfig(Config):
+    """Server"""
+
+    host: str = setting("127.0.0.1", "address to listen on; 0.0.0.0 opens the server to the network")
+    port: int = setting(8500, "port to listen on; 0 picks a free one", least=0, below=65_536)
+    max_batch_size: int = setting(256, "the most rows in a request or a merged batch", least=1)
+    max_queued_rows: int = setting(1024, "rows that may wait before requests are refused", least=1)

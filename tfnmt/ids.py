@@ -1,4 +1,4 @@
-"""Token ids that mean the same in every vocabulary."""
+"""Token ids that mean the same in every vocabulary, and the score of no token at all."""
 
 PAD, UNKNOWN, START, END = range(4)
 
@@ -7,3 +7,5 @@ FIRST_SPAN = 4
 OPENING_TAG, CLOSING_TAG, FIRST_VALUE = range(FIRST_SPAN, FIRST_SPAN + 3)
 VALUE_IDS = 6
 RESERVED = FIRST_VALUE + VALUE_IDS  # ordinary tokens start here
+
+IMPOSSIBLE = -1e30  # the log-probability of what cannot be; finite, so that it survives sums and JSON

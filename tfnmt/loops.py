@@ -1,5 +1,6 @@
-"""Shapes for graph loops."""
+"""Helpers for graph loops."""
 
+from collections.abc import Callable
 from typing import Any
 
 import tensorflow as tf
@@ -14,3 +15,36 @@ def loose_shapes(structure: Any) -> Any:
         return tf.TensorShape([None] * (tensor.shape.rank - 1) + tensor.shape[-1:].as_list())
 
     return tf.nest.map_structure(loosen, structure)
+
+
+def in_batches(
+    function: Callable[[tf.Tensor], tuple[tf.Tensor, ...]],
+    sizes: tf.Tensor,  # [items], each at least 1
+    budget: int,
+    dtypes: tuple[tf.DType, ...],
+) -> tuple[tf.Tensor, list[tf.Tensor]]:
+    """Call `function` on the numbers of items of similar size, at most `budget` in all with padding, so
+    that memory is bounded however many there are. Returns the order taken and its flat results, joined."""
+    order = tf.argsort(sizes, direction="DESCENDING", stable=True)
+    sizes = tf.gather(sizes, order)
+
+    def advance(turn: tf.Tensor, start: tf.Tensor, arrays: list[tf.TensorArray]) -> tuple:
+        end = start + tf.maximum(1, budget // sizes[start])
+        results = function(order[start:end])
+        return (
+            turn + 1,
+            end,
+            [array.write(turn, tf.reshape(x, [-1])) for array, x in zip(arrays, results, strict=True)],
+        )
+
+    arrays = [
+        tf.TensorArray(dtype, 1, dynamic_size=True, infer_shape=False, element_shape=[None]).write(
+            0, tf.zeros([0], dtype)
+        )
+        for dtype in dtypes
+    ]
+    # Turns depend on each other only through `start`, so a few run at once, each on its own core.
+    *_, arrays = tf.while_loop(
+        lambda _, start, __: start < tf.size(sizes), advance, (1, 0, arrays), parallel_iterations=4
+    )
+    return order, [array.concat() for array in arrays]

@@ -69,7 +69,14 @@ class Batches:
             return (self[step] for step in itertools.count(first_step()))
 
         ids = tf.TensorSpec([None, None], tf.int32)
-        return tf.data.Dataset.from_generator(generate, output_signature=(ids, ids)).prefetch(2)
+        options = tf.data.Options()
+        # Every worker makes the same batches, and keeps its share of each one's rows.
+        options.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.DATA
+        return (
+            tf.data.Dataset.from_generator(generate, output_signature=(ids, ids))
+            .with_options(options)
+            .prefetch(2)
+        )
 
 
 def cut(sizes: np.ndarray, batch_tokens: int) -> list[int]:

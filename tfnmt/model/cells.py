@@ -67,9 +67,7 @@ class Recurrence(Configured):
 
     def start(self, encoded: Encoded) -> tuple[Memory, DecoderState]:
         starts = ops.split(ops.tanh(self.bridge(encoded.summary)), len(self.from_state), axis=1)
-        state = {
-            f"{name}_{depth}": start for depth, start in enumerate(starts) for name in self.cell.states
-        }
+        state = {f"{name}_{depth}": start for depth, start in enumerate(starts) for name in self.cell.states}
         return {}, state | ({"query": starts[-1]} if self.config.query == "previous" else {})
 
     def step(self, frame: DecoderState, memory: Memory, drop: Dropout) -> DecoderState:

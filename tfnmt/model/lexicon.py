@@ -11,9 +11,11 @@ from tfnmt.model.layers import Configured, Linear, rms_normalise
 class Lexicon(Configured):
     def make_weights(self, config: ModelConfig) -> None:
         size, width = config.vocabulary_size, config.embedding_size
-        self.table = self.add_weight((size, width), keras.initializers.RandomNormal(0, width**-0.5), name="table")
+        self.table = self.add_weight(
+            (size, width), keras.initializers.RandomNormal(0, width**-0.5), name="table"
+        )
         self.bias = self.add_weight((size,), "zeros", name="bias")
-        self.sampling = self.add_weight((size,), "ones", trainable=False, autocast=False, name="sampling")
+        self.sampling = self.add_weight((size,), "ones", trainable=False, name="sampling")
         self.to_features = self.part(Linear, width, width, "zeros")
         self.gain = self.add_weight((width,), "ones", name="gain")
 

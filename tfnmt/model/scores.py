@@ -7,8 +7,10 @@ queries [batch, beams, state_size] with those keys, and returns [batch, beams, s
 from keras import ops
 
 from tfnmt.config import ModelConfig
-from tfnmt.model.layers import Configured, Linear
+from tfnmt.model.layers import Configured, Linear, rms_normalise
 from tfnmt.model.state import Tensor
+
+KEY_SCALE = 0.25
 
 
 class DotScore(Configured):
@@ -25,13 +27,15 @@ class DotScore(Configured):
 
 
 class MultiplicativeScore(DotScore):
-    """q' W m"""
+    """q' W m. With W m held at one length, attention sharpens much sooner in training."""
 
     def make_weights(self, config: ModelConfig) -> None:
         self.from_memory = self.part(Linear, config.memory_size, config.state_size)
 
     def keys(self, states: Tensor) -> Tensor:
-        return self.from_memory(states)
+        keys = self.from_memory(states)
+        # Unscaled, the first large updates can saturate the softmax for good. The factor is part of W.
+        return KEY_SCALE * (rms_normalise(keys) if self.config.normalise_keys else keys)
 
 
 class AdditiveScore(Configured):

@@ -37,10 +37,20 @@ class Seq2Seq(Configured, Trainable):
         self.encoder = self.part(Encoder, config)
         self.decoder = self.part(Decoder, config)
 
+    @classmethod
+    def portable(cls, config: ModelConfig) -> "Seq2Seq":
+        """A model for translation, in float32 and without cuDNN, so that its graph runs on any CPU."""
+        model = cls(config, dtype="float32")
+        for layer in keras.tree.flatten(model.encoder.stack):
+            layer.use_cudnn = False
+        return model
+
     @contextmanager
     def weights_read_once(self) -> Iterator[None]:
         """Read and cast the recurrent weights here, not at every turn of a loop."""
         with keras.StatelessScope(initialize_variables=False) as scope:
+            if scope.original_scope:  # in an ensemble, keep what the other members have read
+                scope.state_mapping |= scope.original_scope.state_mapping
             for weight in self.encoder.weights + self.decoder.weights:
                 scope.add_update((weight, tf.cast(tf.convert_to_tensor(weight.value), self.compute_dtype)))
             yield
@@ -53,7 +63,9 @@ class Seq2Seq(Configured, Trainable):
         self, tokens: tf.Tensor, state: DecoderState, memory: Memory
     ) -> tuple[tf.Tensor, DecoderState, tf.Tensor]:
         """After `tokens` [rows]: log-probabilities [rows, vocabulary], the state, and attention."""
-        output, state, weights = self.decoder.step(self.decoder.read(self.lexicon.embed(tokens)), state, memory)
+        output, state, weights = self.decoder.step(
+            self.decoder.read(self.lexicon.embed(tokens)), state, memory
+        )
         return self.lexicon.log_probs(output), state, weights
 
     def force(self, source: tf.Tensor, target: tf.Tensor, drop: Dropout = NO_DROPOUT) -> Forced:
@@ -65,15 +77,24 @@ class Seq2Seq(Configured, Trainable):
             read = self.decoder.read(drop(self.lexicon.embed(previous)))  # [target, batch, gates]
             inputs = tf.TensorArray(read.dtype, steps).unstack(read)
 
-            def advance(at: tf.Tensor, state: DecoderState, outputs: tf.TensorArray, looks: tf.TensorArray) -> tuple:
+            def advance(
+                at: tf.Tensor, state: DecoderState, outputs: tf.TensorArray, looks: tf.TensorArray
+            ) -> tuple:
                 output, state, weights = self.decoder.step(inputs.read(at), state, memory, drop.at(at))
                 return at + 1, state, outputs.write(at, output), looks.write(at, weights)
 
-            first = (tf.constant(0), state, tf.TensorArray(read.dtype, steps), tf.TensorArray(tf.float32, steps))
+            first = (
+                tf.constant(0),
+                state,
+                tf.TensorArray(read.dtype, steps),
+                tf.TensorArray(tf.float32, steps),
+            )
             _, _, outputs, looks = tf.while_loop(
                 lambda at, *_: at < steps, advance, first, loose_shapes(first), maximum_iterations=steps
             )
-        return Forced(tf.transpose(outputs.stack(), [1, 0, 2]), tf.transpose(looks.stack(), [1, 0, 2]), memory)
+        return Forced(
+            tf.transpose(outputs.stack(), [1, 0, 2]), tf.transpose(looks.stack(), [1, 0, 2]), memory
+        )
 
     def call(self, inputs: tuple[tf.Tensor, tf.Tensor]) -> tf.Tensor:
         """Log-probabilities [batch, target, vocabulary] for a batch of (source, target)."""
@@ -92,7 +113,7 @@ class Seq2Seq(Configured, Trainable):
         drop = NO_DROPOUT if seed is None else Dropout(self.config.dropout, seed)
         forced = self.force(source, target, drop)
         real = tf.where(target != PAD)
-        outputs, labels = drop(tf.gather_nd(forced.outputs, real)), tf.gather_nd(target, real)
+        outputs, labels = tf.gather_nd(drop(forced.outputs), real), tf.gather_nd(target, real)
         loss, cross_entropy = self.lexicon.losses(outputs, labels, None if seed is None else drop.next_seed())
         if self.config.attention_penalty:
             loss += self.config.attention_penalty * unevenness(forced, target)
@@ -103,5 +124,5 @@ def unevenness(forced: Forced, target: tf.Tensor) -> tf.Tensor:
     """The doubly stochastic term, sum_i (due_i - sum_t a_ti)^2, over the batch and without padding."""
     real = tf.cast(target != PAD, tf.float32)
     spent = tf.reduce_sum(forced.attention * real[..., None], axis=1)  # [batch, source]
-    counted = tf.cast(forced.memory["mask"], tf.float32)
+    counted = tf.cast(forced.memory["mask"], tf.float32) * real[:, :1]  # a filler row has no target
     return tf.reduce_sum(counted * tf.square(forced.memory["due"] - spent))

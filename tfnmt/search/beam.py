@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import tensorflow as tf
 
 from tfnmt.config import SearchConfig
-from tfnmt.ids import END, PAD, RESERVED, START
+from tfnmt.ids import END, IMPOSSIBLE, PAD, RESERVED, START
 from tfnmt.loops import loose_shapes
-from tfnmt.search.constraints import IMPOSSIBLE, Constraints
+from tfnmt.search.constraints import Constraints
 from tfnmt.search.interface import Searchable
 from tfnmt.search.penalties import final_scores
 
@@ -22,6 +22,7 @@ class Hypotheses(NamedTuple):
     tokens: tf.Tensor  # [batch, beam, length], ending in END
     log_probs: tf.Tensor  # [batch, beam]
     scores: tf.Tensor  # [batch, beam], with penalties
+    attention: tf.Tensor  # [batch, beam, length, source]; unless it is kept, only the first position
 
 
 class Sentences(NamedTuple):
@@ -29,6 +30,7 @@ class Sentences(NamedTuple):
 
     places: tf.Tensor  # [batch, 1], in the original batch
     in_use: tf.Tensor  # [batch, beam], true within the sentence's own beam size
+    real: tf.Tensor  # [batch, source], false at padding
     constraints: Constraints
     memory: Any
 
@@ -40,7 +42,7 @@ class Beams(NamedTuple):
     log_probs: tf.Tensor
     ended: tf.Tensor
     pending: tf.Tensor  # spans still to come
-    attended: tf.Tensor
+    attention: tf.Tensor  # [batch, beam, written, source]
 
 
 def take(structure: Any, rows: tf.Tensor) -> Any:
@@ -48,12 +50,14 @@ def take(structure: Any, rows: tf.Tensor) -> Any:
 
 
 def extend(
-    model: Searchable, sentences: Sentences, beams: Beams, state: Any, config: SearchConfig, first_ordinary: int
+    model: Searchable, sentences: Sentences, beams: Beams, state: Any, first_ordinary: int
 ) -> tuple[Beams, Any, tf.Tensor]:
     """One step: the new beams, the model's state, and each hypothesis's row [batch, beam] in that state."""
     batch, width, length = tf.unstack(tf.shape(beams.tokens))
     size = tf.shape(sentences.in_use)[1]
-    log_probs, state, attention = model.step(tf.reshape(beams.tokens[:, :, -1], [-1]), state, sentences.memory)
+    log_probs, state, attention = model.step(
+        tf.reshape(beams.tokens[:, :, -1], [-1]), state, sentences.memory
+    )
     log_probs = tf.reshape(log_probs, [batch, width, -1])
     gains, ids = sentences.constraints.candidates(log_probs, beams.pending, length - 1, first_ordinary, size)
 
@@ -68,33 +72,38 @@ def extend(
     parents = chosen // count
 
     def inherit(tensor: tf.Tensor) -> tf.Tensor:
-        return tf.gather(tf.reshape(tensor, [batch * width, tf.shape(tensor)[2]]), parents)
+        return tf.gather(tf.reshape(tensor, [batch * width, *tf.unstack(tf.shape(tensor))[2:]]), parents)
 
     totals = tf.where(in_use, tf.gather(tf.reshape(totals, [-1]), chosen), IMPOSSIBLE)
     frozen = tf.gather(tf.reshape(beams.ended, [-1]), parents) | (totals <= IMPOSSIBLE)
     tokens = tf.where(frozen, PAD, tf.gather(tf.reshape(ids, [-1]), chosen))
-    attended = beams.attended
-    if config.coverage_penalty:
-        attended = inherit(attended) + tf.where(frozen[:, :, None], 0.0, tf.gather(attention, parents))
+    looked = tf.where(
+        frozen[:, :, None], 0.0, tf.gather(attention[:, : tf.shape(beams.attention)[3]], parents)
+    )
+    attention = tf.concat([inherit(beams.attention), looked[:, :, None]], axis=2)
     history = tf.concat([inherit(beams.tokens), tokens[:, :, None]], axis=2)
     pending = sentences.constraints.after(inherit(beams.pending), tokens)
-    return Beams(history, totals, frozen | (tokens == END), pending, attended), state, parents
+    return Beams(history, totals, frozen | (tokens == END), pending, attention), state, parents
 
 
-def record(results: Hypotheses, places: tf.Tensor, beams: Beams, config: SearchConfig) -> Hypotheses:
+def record(
+    results: Hypotheses, places: tf.Tensor, real: tf.Tensor, beams: Beams, config: SearchConfig
+) -> Hypotheses:
     """Write finished sentences into their places."""
     exists = beams.log_probs > IMPOSSIBLE
     tokens = tf.where(exists[:, :, None], beams.tokens[:, :, 1:], PAD)
     lengths = tf.reduce_sum(tf.cast(tokens != PAD, tf.int32), axis=2)
-    scores = tf.where(exists, final_scores(beams.log_probs, lengths, beams.attended, config), IMPOSSIBLE)
+    scores = tf.where(
+        exists, final_scores(beams.log_probs, lengths, beams.attention, real, config), IMPOSSIBLE
+    )
 
     def write(whole: tf.Tensor, part: tf.Tensor, filler: float) -> tf.Tensor:
         missing = tf.concat([[0], tf.shape(whole)[1:] - tf.shape(part)[1:]], axis=0)
         padded = tf.pad(part, missing[:, None] * [0, 1], constant_values=filler)
         return tf.tensor_scatter_nd_update(whole, places, padded)
 
-    found = (tokens, tf.maximum(beams.log_probs, IMPOSSIBLE), scores)
-    return Hypotheses(*map(write, results, found, (PAD, IMPOSSIBLE, IMPOSSIBLE)))
+    found = (tokens, tf.maximum(beams.log_probs, IMPOSSIBLE), scores, beams.attention)
+    return Hypotheses(*map(write, results, found, (PAD, IMPOSSIBLE, IMPOSSIBLE, 0.0)))
 
 
 def beam_search(
@@ -104,14 +113,15 @@ def beam_search(
     beam_sizes: tf.Tensor,  # [batch]
     config: SearchConfig,
     first_ordinary: int = RESERVED,  # ids between the spans and this are never written
+    keep_attention: tf.Tensor | bool = False,
 ) -> Hypotheses:
     def advance(sentences: Sentences, beams: Beams, state: Any, results: Hypotheses) -> tuple:
-        beams, state, parents = extend(model, sentences, beams, state, config, first_ordinary)
+        beams, state, parents = extend(model, sentences, beams, state, first_ordinary)
         done = tf.reduce_all(beams.ended, axis=1)
 
         def retire() -> tuple:
             leaving, staying = tf.where(done)[:, 0], tf.where(~done)[:, 0]
-            recorded = record(results, *take((sentences.places, beams), leaving), config)
+            recorded = record(results, *take((sentences.places, sentences.real, beams), leaving), config)
             return *take((sentences, beams, parents), staying), recorded
 
         kept = tf.cond(tf.reduce_any(done), retire, lambda: (sentences, beams, parents, results))
@@ -119,13 +129,18 @@ def beam_search(
 
     batch, size = tf.shape(source)[0], tf.reduce_max(beam_sizes)
     one = tf.zeros([batch, 1])
-    padding = tf.cast(source == PAD, tf.float32)[:, None]
-    beams = Beams(tf.fill([batch, 1, 1], START), one, one > 0, constraints.pending(), padding)
+    seen = tf.where(tf.logical_or(keep_attention, config.coverage_penalty > 0), tf.shape(source)[1], 1)
+    beams = Beams(
+        tf.fill([batch, 1, 1], START), one, one > 0, constraints.pending(), tf.zeros([batch, 1, 0, seen])
+    )
     unscored = tf.fill([batch, size], IMPOSSIBLE)
-    results = Hypotheses(tf.fill([batch, size, tf.reduce_max(constraints.limit)], PAD), unscored, unscored)
+    longest = [batch, size, tf.reduce_max(constraints.limit)]
+    results = Hypotheses(tf.fill(longest, PAD), unscored, unscored, tf.zeros([*longest, seen]))
     with model.weights_read_once():
         memory, state = model.start(source)
-        sentences = Sentences(tf.range(batch)[:, None], tf.sequence_mask(beam_sizes), constraints, memory)
+        sentences = Sentences(
+            tf.range(batch)[:, None], tf.sequence_mask(beam_sizes), source != PAD, constraints, memory
+        )
         first = (sentences, beams, state, results)
         shapes = loose_shapes(first)
         any_size = tf.nest.map_structure(lambda tensor: tf.TensorShape([None] * tensor.shape.rank), first)

@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from tfnmt.ids import END, RESERVED
+from tfnmt.ids import END, IMPOSSIBLE, RESERVED
 
-IMPOSSIBLE = -1e30  # finite, so that it survives sums and JSON
 CONSTRAINED = tuple(range(END, RESERVED))
 
 

@@ -1,0 +1,1 @@
+"""What `evaluate` reads, computes and shows."""

@@ -1,0 +1,50 @@
+"""Publish a run's best weights as a model's next version. Several runs make one ensemble.
+
+tfnmt export runs/new --name en-de
+tfnmt export runs/a runs/b --name ensemble
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from tfnmt import runtime
+from tfnmt.cli import Parser, check_readable, given_of, run_command
+from tfnmt.config import ExportConfig, FormatConfig, SearchConfig
+from tfnmt.errors import UserError
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = Parser("export", __doc__)
+    parser.add_argument("runs", type=Path, nargs="+", metavar="RUN", help="a run's folder")
+    parser.add_argument(
+        "--glossary", type=Path, metavar="FILE", help="CSV or TSV of terms to build into the model"
+    )
+    parser.add_argument(
+        "--force", action="store_true", help="replace a model with other languages or a higher BLEU"
+    )
+    parser.add_settings(ExportConfig)
+    parser.add_settings(SearchConfig)
+    parser.add_settings(FormatConfig, only=("columns", "encoding"))
+    arguments = parser.parse_args(argv)
+    place, search = ExportConfig(**given_of(ExportConfig, arguments)), given_of(SearchConfig, arguments)
+    if len(arguments.runs) > 1 and not place.name:
+        raise UserError("An ensemble needs a --name.")
+    check_readable(arguments.glossary)
+
+    from tfnmt.formats.glossary import read_glossary
+    from tfnmt.runs import Run
+
+    runs = [Run(folder) for folder in arguments.runs]
+    (source_lang, target_lang), *_ = [run.languages for run in runs]
+    reading = {"source_lang": source_lang, "target_lang": target_lang} | given_of(FormatConfig, arguments)
+    glossary = read_glossary(arguments.glossary, **reading) if arguments.glossary else {}
+    base = Path(place.export_dir) / (place.name or runs[0].folder.resolve().name)
+
+    runtime.start()
+    from tfnmt.training.release import release
+
+    print(release(runs, search, glossary, base, arguments.force))
+
+
+if __name__ == "__main__":
+    run_command(main)

@@ -1,0 +1,38 @@
+"""Run folders, opened as the model that their export would be."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from tfnmt import checkpoints
+from tfnmt.errors import UserError
+from tfnmt.runs import Run
+from tfnmt.serving.session import Arrays
+from tfnmt.serving.signatures import signatures
+from tfnmt.translator import GraphTranslator
+
+
+def translator_of(
+    runs: Sequence[Run], search: dict[str, Any], glossary: dict[str, str] | None = None
+) -> GraphTranslator:
+    """The runs' best weights as one model, with the first one's search settings unless `search` has others."""
+    vocabulary = checkpoints.load_vocabulary(runs[0])
+    for run in runs[1:]:
+        if checkpoints.load_vocabulary(run).pieces != vocabulary.pieces or run.languages != runs[0].languages:
+            raise UserError(
+                f"{runs[0].folder} and {run.folder} differ in vocabulary or languages, so they cannot be one "
+                f"model. Fit the second with --vocabulary-from {runs[0].folder}."
+            )
+    models = [checkpoints.load_best(run) for run in runs]
+    return GraphTranslator(models, vocabulary, replace(runs[0].settings.search, **search), glossary)
+
+
+class RunModel:
+    def __init__(self, run: Run, search: dict[str, Any]) -> None:
+        self.functions = signatures(translator_of([run], search), run.languages)
+
+    def predict(self, signature: str, inputs: Arrays, outputs: Sequence[str] = ()) -> Arrays:
+        return {name: tensor.numpy() for name, tensor in self.functions[signature](**inputs).items()}
+
+    def close(self) -> None:
+        """There is nothing to release."""

@@ -1,0 +1,89 @@
+"""SentencePiece: trained here, and applied in the graph. Any text survives the round trip."""
+
+import io
+import os
+import re
+from collections import Counter
+
+import sentencepiece
+import tensorflow as tf
+import tensorflow_text
+from sentencepiece import sentencepiece_model_pb2
+
+from tfnmt import ids
+from tfnmt.errors import UserError
+from tfnmt.text.patterns import STAND_INS
+from tfnmt.text.pieces import replace_all
+
+# The 256 byte tokens follow the reserved ids. The first 32 are control characters, never to be written.
+FIRST_ORDINARY = ids.RESERVED + 32
+FIXED_TOKENS = ids.RESERVED + 256
+ESCAPE = "\x1a"  # SentencePiece would read a literal ▁ as a space
+
+
+class Subwords(tf.Module):
+    def __init__(self, model: bytes) -> None:
+        super().__init__()
+        self.tokenizer = tensorflow_text.SentencepieceTokenizer(model, add_eos=True)
+
+    def encode(self, texts: tf.Tensor) -> tf.RaggedTensor:
+        """Ids [batch, None], ending in END."""
+        return self.tokenizer.tokenize(escape(texts))
+
+    def decode(self, tokens: tf.RaggedTensor) -> tf.Tensor:
+        return replace_all(self.tokenizer.detokenize(tokens), (f"{ESCAPE}_", "▁"), (f"{ESCAPE}-", ESCAPE))
+
+    def names(self, tokens: tf.Tensor) -> tf.Tensor:
+        return self.tokenizer.id_to_string(tokens)
+
+
+def escape(texts: tf.Tensor) -> tf.Tensor:
+    return replace_all(texts, (ESCAPE, f"{ESCAPE}-"), ("▁", f"{ESCAPE}_"))
+
+
+def train_subwords(texts: list[str], size: int, unit: str = "subword") -> bytes:
+    """A model of at most `size` tokens, with every character of `texts` as far as they fit."""
+    texts = [text.decode() for text in escape(tf.constant(texts)).numpy()]
+    counts = Counter("".join(texts))
+    if size < FIXED_TOKENS + min(len(counts), 64):
+        raise UserError(
+            f"--vocabulary-size must be at least {FIXED_TOKENS + min(len(counts), 64)}, got {size}."
+        )
+    # Characters that do not fit are spelled in bytes.
+    rare = dict.fromkeys(ord(character) for character, _ in counts.most_common()[size - FIXED_TOKENS :])
+    model = io.BytesIO()
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=(text.translate(rare) for text in texts),
+        model_writer=model,
+        model_type="bpe",
+        vocab_size=size if unit == "subword" else FIXED_TOKENS + len(counts) - len(rare),
+        hard_vocab_limit=False,  # a small corpus gets a smaller vocabulary
+        character_coverage=1.0,
+        byte_fallback=True,
+        normalization_rule_name="identity",
+        add_dummy_prefix=False,
+        remove_extra_whitespaces=False,
+        max_sentence_length=1 << 20,
+        pad_id=ids.PAD,
+        unk_id=ids.UNKNOWN,
+        bos_id=ids.START,
+        eos_id=ids.END,
+        user_defined_symbols=list(STAND_INS),
+        num_threads=os.cpu_count(),
+        minloglevel=2,
+    )
+    return (
+        model.getvalue() if unit == "subword" else with_words(model.getvalue(), texts, size, unit == "word")
+    )
+
+
+def with_words(model: bytes, texts: list[str], size: int, add_words: bool) -> bytes:
+    """Keep a model's single characters, and add the commonest words. Other words are spelled out."""
+    proto = sentencepiece_model_pb2.ModelProto.FromString(model)
+    proto.trainer_spec.model_type = proto.trainer_spec.UNIGRAM  # with equal scores, the fewest tokens win
+    singles = [piece.piece for piece in proto.pieces[FIXED_TOKENS:] if len(piece.piece) == 1]
+    words = Counter(word for text in texts if add_words for word in re.findall(r" \w+|\w\w+", text))
+    del proto.pieces[FIXED_TOKENS:]
+    for piece in [*singles, *(word for word, _ in words.most_common(size - FIXED_TOKENS - len(singles)))]:
+        proto.pieces.add(piece=piece.replace(" ", "▁"), score=-1.0)
+    return proto.SerializeToString()

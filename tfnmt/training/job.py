@@ -1,0 +1,134 @@
+"""All that `fit` does once its arguments are read: prepare, train, export, and say what comes next."""
+
+import shlex
+import uuid
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from tfnmt import checkpoints, defaults
+from tfnmt.config import flag
+from tfnmt.console import note
+from tfnmt.data.corpus import Corpus, prepare
+from tfnmt.errors import UserError
+from tfnmt.languages import same_language
+from tfnmt.runs import Run
+from tfnmt.serving import cards
+from tfnmt.serving.publishing import publish
+from tfnmt.settings import Settings
+from tfnmt.training.cluster import Cluster
+from tfnmt.training.terminal import report_corpus
+from tfnmt.training.trainer import train
+from tfnmt.training.validation import BleuValidation
+
+# All other model settings decide which weights there are or what they mean, so fine-tuning keeps them.
+TUNABLE = {"dropout", "label_smoothing", "softmax_samples", "doubly_stochastic"}
+
+
+def fit(
+    run: Run, given: dict[str, Any], fingerprint: list, base: Path, cluster: Cluster, started: float
+) -> None:
+    """`given` holds the user's own settings, and `base` is the folder of the model's versions."""
+    if cluster.is_chief:
+        corpus = load_corpus(run, given)
+        if not run.exists():
+            create(run, given, fingerprint, corpus)
+    cluster.agree(0.0)  # the others wait, and then read what the chief wrote
+    if not cluster.is_chief:
+        if not run.exists():
+            raise UserError(
+                f"This worker cannot see the chief's {run.folder}. Put --runs-dir on a shared disk."
+            )
+        corpus = load_corpus(run, given)
+    report_corpus(corpus)
+    settings = Settings.of(run.record["settings"] | given | {"vocabulary_size": len(corpus.vocabulary)})
+    chosen = [f"{flag(name)} {run.record['settings'][name]}" for name in run.record["chosen"]]
+    note(f"Chosen      {' '.join(chosen)}")
+    validation = train(run, settings, corpus, cluster, started)
+    if cluster.is_chief:
+        conclude(run, validation, base)
+
+
+def load_corpus(run: Run, given: dict[str, Any]) -> Corpus:
+    settings, cache = Settings.of(given), run.folder.parent / ".cache"
+    if run.exists():
+        return prepare(
+            settings.data,
+            settings.reading,
+            settings.search,
+            cache,
+            checkpoints.load_vocabulary(run),
+            key=run.record["cache"],
+        )
+    vocabulary = given.get("vocabulary_size")
+    if lender := settings.data.init_from or settings.data.vocabulary_from:
+        vocabulary = checkpoints.load_vocabulary(Run(Path(lender)))
+    return prepare(
+        settings.data,
+        settings.reading,
+        settings.search,
+        cache,
+        vocabulary,
+        widen=bool(settings.data.init_from),
+    )
+
+
+def create(run: Run, given: dict[str, Any], fingerprint: list, corpus: Corpus) -> None:
+    asked, facts = Settings.of(given), dict(corpus.facts)
+    fitted = defaults.fitted(
+        asked.training, facts["target_tokens"], len(corpus.vocabulary), bool(asked.data.init_from)
+    )
+    kept = inherit(Run(Path(asked.data.init_from)), given, facts) if asked.data.init_from else {}
+    settings = Settings.of(fitted | kept | given | {"vocabulary_size": len(corpus.vocabulary)})
+    corpus.vocabulary.save(run.folder)
+    run.create(
+        corpus.validation,
+        id=uuid.uuid4().hex,
+        given=given,
+        chosen=[name for name in fitted if name not in given | kept],
+        settings=settings.values(),
+        fingerprint=fingerprint,
+        cache=corpus.key,
+        data=facts,
+    )
+
+
+def inherit(parent: Run, given: dict[str, Any], facts: dict[str, Any]) -> dict[str, Any]:
+    """The settings that fine-tuning takes from `parent`. Unnamed languages in `facts` become its too."""
+    shape = {name: value for name, value in asdict(parent.settings.model).items() if name not in TUNABLE}
+    for name in sorted(shape.keys() & given.keys()):
+        if given[name] != shape[name]:
+            raise UserError(
+                f"{parent.folder} has {flag(name)} {shape[name]}; fine-tuning cannot make it {given[name]}."
+            )
+    for side, old in zip(("source_lang", "target_lang"), parent.languages, strict=True):
+        if old and facts[side] and not same_language(old, facts[side]):
+            note(f"Warning     {parent.folder} has {flag(side)} {old}, and this corpus has {facts[side]}.")
+        facts[side] = facts[side] or old
+    return shape
+
+
+def conclude(run: Run, validation: BleuValidation, base: Path) -> None:
+    step, bleu = checkpoints.best_of(run)
+    translator = validation.translator
+    translator.models[0].load_weights(run.checkpoint(step))
+    card = cards.describe([(run, step)], translator.config, bleu, validation.bleu.signature())
+    note(f"\nExporting step {step:,}, whose validation BLEU is {bleu:.2f} ({card['bleu_signature']}).")
+    # A sitting that was killed just after publishing has left this very model there.
+    version = cards.version_of(base, card) or publish(
+        translator, card, base, lambda: cards.check_own(base, run)
+    )
+    run.finish(step=step, bleu=bleu, version=int(version.name))
+
+    samples = validation.samples(3)
+    for source, reference, hypothesis in samples:
+        note(
+            f"\n  source     {source[:200]}\n  reference  {reference[:200]}\n  model      {hypothesis[:200]}"
+        )
+    example = shlex.quote(" ".join(min((source for source, _, _ in samples), key=len).split())[:200])
+    note(
+        f"\nTry next:\n  echo {example} | python -m tfnmt.translate {shlex.quote(str(base))}\n"
+        f"  python -m tfnmt.serve {shlex.quote(str(base.parent))}\n"
+        f"  tensorboard --logdir {shlex.quote(str(run.folder.parent))}\n"
+    )
+    print(version)
