@@ -29,21 +29,16 @@ def overlap(tokens: list[str], words: list[str]) -> np.ndarray:
         spelled.append("" if token == END_TOKEN or re.fullmatch("<0x..>", token) else spelling(token))
     sides = spelled, [spelling(word) for word in words]
     owners = [np.repeat(np.arange(len(side)), [len(part) for part in side]) for side in sides]
-    texts = ["".join(side) for side in sides]
-    blocks = (
-        [(0, 0, len(texts[0]))]
-        if texts[0] == texts[1]
-        else SequenceMatcher(None, *texts, autojunk=False).get_matching_blocks()
-    )
+    cleaned, raw = ("".join(side) for side in sides)
+    matcher = SequenceMatcher(None, cleaned, raw, autojunk=False)
+    blocks = [(0, 0, len(raw))] if cleaned == raw else matcher.get_matching_blocks()
     shared = np.zeros((len(tokens), len(words)))
     for left, right, size in blocks:
         shared[owners[0][left : left + size], owners[1][right : right + size]] = 1
     return shared
 
 
-def links(
-    attention: np.ndarray, source_overlap: np.ndarray, target_overlap: np.ndarray
-) -> list[tuple[int, int]]:
+def links(attention: np.ndarray, source_overlap: np.ndarray, target_overlap: np.ndarray) -> list[tuple[int, int]]:
     """Each target word with the source word that its tokens attend to most, as 0-based (source, target)."""
     shares = source_overlap / np.maximum(source_overlap.sum(axis=1, keepdims=True), 1)
     by_word = target_overlap.T @ attention @ shares  # [target words, source words]

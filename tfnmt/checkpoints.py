@@ -49,9 +49,7 @@ def latest_progress(run: Run) -> Progress | None:
         with h5py.File(run.checkpoint(steps[-1])) as file:
             return Progress(**json.loads(file["progress"][()]))
     except (OSError, KeyError) as error:
-        raise UserError(
-            f"{run.checkpoint(steps[-1])} is damaged. Delete it to go back to an earlier one."
-        ) from error
+        raise UserError(f"{run.checkpoint(steps[-1])} is damaged. Delete it to go back to an earlier one.") from error
 
 
 def best_of(run: Run) -> tuple[int, float]:

@@ -27,9 +27,7 @@ def planned_tokens(length: TrainingConfig, corpus_tokens: int) -> float:
     return length.epochs * corpus_tokens if length.epochs else natural_tokens(corpus_tokens)
 
 
-def fitted(
-    length: TrainingConfig, corpus_tokens: int, vocabulary_size: int, fine_tuning: bool
-) -> dict[str, Any]:
+def fitted(length: TrainingConfig, corpus_tokens: int, vocabulary_size: int, fine_tuning: bool) -> dict[str, Any]:
     tokens = planned_tokens(length, corpus_tokens)
     passes = tokens / corpus_tokens
     # A wider model pays only with both the data and the time to fill it.

@@ -18,15 +18,14 @@ from tfnmt.errors import UserError
 
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     parser = Parser("evaluate", __doc__)
-    files: dict = {"type": Path, "nargs": "+", "action": "extend", "default": [], "metavar": "FILE"}
+    several: dict = {"nargs": "+", "action": "extend", "default": []}
+    files: dict = several | {"type": Path, "metavar": "FILE"}
     parser.add_argument("--hypotheses", **files, help="each system's translations, one a line")
-    parser.add_argument("--model", **files | {"type": str, "metavar": "MODEL"}, help=MODEL_HELP)
+    parser.add_argument("--model", **several, help=MODEL_HELP)
     parser.add_argument("--source", type=Path, metavar="FILE", help="the text to translate")
     parser.add_argument("--references", **files, help="one or more reference translations")
     parser.add_argument("--test", **files, help="source and reference together, in any format that fit reads")
-    parser.add_argument(
-        "--tokenize", choices=get_args(BleuTokenizer), help="(default: zh for Chinese, else 13a)"
-    )
+    parser.add_argument("--tokenize", choices=get_args(BleuTokenizer), help="(default: zh for Chinese, else 13a)")
     parser.add_argument("--smooth", choices=("exp", "none"), default="exp", help="(default: exp)")
     parser.add_argument("--lowercase", action="store_true", help="ignore case in BLEU")
     parser.add_argument("--json", action="store_true", help="print one JSON object")

@@ -16,12 +16,8 @@ from tfnmt.errors import UserError
 def main(argv: Sequence[str] | None = None) -> None:
     parser = Parser("export", __doc__)
     parser.add_argument("runs", type=Path, nargs="+", metavar="RUN", help="a run's folder")
-    parser.add_argument(
-        "--glossary", type=Path, metavar="FILE", help="CSV or TSV of terms to build into the model"
-    )
-    parser.add_argument(
-        "--force", action="store_true", help="replace a model with other languages or a higher BLEU"
-    )
+    parser.add_argument("--glossary", type=Path, metavar="FILE", help="CSV or TSV of terms to build into the model")
+    parser.add_argument("--force", action="store_true", help="replace a model with other languages or a higher BLEU")
     parser.add_settings(ExportConfig)
     parser.add_settings(SearchConfig)
     parser.add_settings(FormatConfig, only=("columns", "encoding"))
@@ -36,7 +32,7 @@ def main(argv: Sequence[str] | None = None) -> None:
 
     runs = [Run(folder) for folder in arguments.runs]
     (source_lang, target_lang), *_ = [run.languages for run in runs]
-    reading = {"source_lang": source_lang, "target_lang": target_lang} | given_of(FormatConfig, arguments)
+    reading: dict = {"source_lang": source_lang, "target_lang": target_lang} | given_of(FormatConfig, arguments)
     glossary = read_glossary(arguments.glossary, **reading) if arguments.glossary else {}
     base = Path(place.export_dir) / (place.name or runs[0].folder.resolve().name)
 

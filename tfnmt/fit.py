@@ -32,9 +32,7 @@ DEMO_STEPS = 400
 def parse(argv: Sequence[str] | None) -> tuple[RunConfig, dict[str, Any]]:
     parser = Parser("fit", __doc__)
     parser.usage = "%(prog)s [--train FILE ...] [--valid FILE ...] [--name NAME] [--minutes X] [options]"
-    parser.add_argument(
-        "--config", type=Path, metavar="FILE", help="a TOML file of these settings; flags win"
-    )
+    parser.add_argument("--config", type=Path, metavar="FILE", help="a TOML file of these settings; flags win")
     fitted = [*defaults.fitted(TrainingConfig(), 1, 1, False), "vocabulary_size"]
     for kind in (RunConfig, *KINDS):
         parser.add_settings(kind, fitted=fitted)
@@ -65,9 +63,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     name = place.name or ("model" if given.get("train") else "demo")
     run, base = Run(Path(place.runs_dir) / name), Path(place.export_dir) / name
     if not given.get("train"):
-        note(
-            "No --train was given, so this is the demo: a synthetic English-Chinese corpus from a small grammar."
-        )
+        note("No --train was given, so this is the demo: a synthetic English-Chinese corpus from a small grammar.")
         note("Its BLEU says nothing about real text.\n")
         given["train"] = [str(write_demo(Path(place.runs_dir) / ".cache" / "demo.tsv"))]
     data = fingerprint(Settings.of(given).data)
@@ -76,9 +72,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         if run.exists():
             run.check_same(given, data)
         if run.is_finished():
-            note(
-                f"{run.folder} is finished, so there is nothing to do. To export it again: tfnmt export {run.folder}"
-            )
+            note(f"{run.folder} is finished, so there is nothing to do. To export it again: tfnmt export {run.folder}")
             return False
         cards.check_own(base, run)
         return True

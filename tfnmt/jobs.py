@@ -76,9 +76,7 @@ def translate_lines(translator: Translator, arguments: argparse.Namespace, encod
             with numbering(done, "Line"):
                 if in_detail:
                     found = list(zip(window, translator.detailed(window), strict=True))
-                    lines = [
-                        render(done + number, *entry, arguments) for number, entry in enumerate(found, 1)
-                    ]
+                    lines = [render(done + number, *entry, arguments) for number, entry in enumerate(found, 1)]
                     drawn = [entry for entry in found if arguments.heat_maps and entry[1].source_tokens]
                     maps += [heatmaps.table(*entry) for entry in drawn[: HEAT_MAPS - len(maps)]]
                 else:

@@ -27,9 +27,7 @@ def load(
     search, client = pick(SearchConfig, settings), pick(ClientConfig, settings)
     if unknown := [name for name in settings if not hasattr(search, name) and not hasattr(client, name)]:
         raise UserError(f"There is no setting {unknown[0]!r} for loading a model.")
-    overrides = {
-        name: value for name, value in settings.items() if hasattr(search, name) and name != "beam_size"
-    }
+    overrides = {name: value for name, value in settings.items() if hasattr(search, name) and name != "beam_size"}
     run = Run(Path(model))
     if overrides and not run.exists():
         raise UserError(
@@ -69,9 +67,7 @@ def find_version(folder: Path) -> Path:
     if found := cards.versions(folder):
         return found[-1]
     if not folder.exists():
-        raise UserError(
-            f"{folder} does not exist. A model is a run's folder, an export's, or grpc://HOST:PORT/NAME."
-        )
+        raise UserError(f"{folder} does not exist. A model is a run's folder, an export's, or grpc://HOST:PORT/NAME.")
     inside = [str(path) for path in sorted(folder.glob("*")) if cards.versions(path) or Run(path).exists()]
     raise UserError(
         f"{folder} is neither a run nor an export." + (f" It holds: {', '.join(inside)}." if inside else "")

@@ -32,10 +32,7 @@ FREE_SETTINGS = {
 
 def fingerprint(data: DataConfig) -> list[list[str]]:
     """The files' contents, and their suffixes, which choose their readers and may name their languages."""
-    return [
-        [digest(Path(name)) + "".join(Path(name).suffixes) for name in names]
-        for names in (data.train, data.valid)
-    ]
+    return [[digest(Path(name)) + "".join(Path(name).suffixes) for name in names] for names in (data.train, data.valid)]
 
 
 @dataclass
@@ -54,9 +51,7 @@ class Run:
         self.check_exists()
         record = read_json(self.folder / "run.json")
         if record["format"] > RUN_FORMAT:
-            raise UserError(
-                f"{self.folder} has format {record['format']}, from a newer tfnmt. Upgrade to open it."
-            )
+            raise UserError(f"{self.folder} has format {record['format']}, from a newer tfnmt. Upgrade to open it.")
         return record
 
     @property
@@ -73,9 +68,7 @@ class Run:
 
     def create(self, validation: list, **record: Any) -> None:
         write_json(self.folder / "validation.json", validation)
-        write_json(
-            self.folder / "run.json", {"format": RUN_FORMAT} | record
-        )  # last: it makes the folder a run
+        write_json(self.folder / "run.json", {"format": RUN_FORMAT} | record)  # last: it makes the folder a run
 
     def is_finished(self) -> bool:
         return (self.folder / "finished.json").exists()
@@ -90,9 +83,7 @@ class Run:
         try:
             held = FileLock(self.folder / ".lock").acquire(blocking=False)
         except Timeout:
-            raise UserError(
-                f"Another fit is running in {self.folder}. Wait for it, or use another --name."
-            ) from None
+            raise UserError(f"Another fit is running in {self.folder}. Wait for it, or use another --name.") from None
         with held:
             try:
                 yield
@@ -105,9 +96,7 @@ class Run:
         before, used = self.record["given"], self.record["settings"]
         differences = [
             f"the {name} data differs"
-            for name, old, new in zip(
-                ("training", "validation"), self.record["fingerprint"], fingerprint, strict=True
-            )
+            for name, old, new in zip(("training", "validation"), self.record["fingerprint"], fingerprint, strict=True)
             if old != new
         ]
         for name in sorted((before.keys() | given.keys()) - FREE_SETTINGS):

@@ -43,9 +43,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     registry = Registry(arguments.models)
     registry.refresh()
     if not registry.live:
-        raise UserError(
-            f"{arguments.models} has no model that loads. It should hold NAME/VERSION/saved_model.pb."
-        )
+        raise UserError(f"{arguments.models} has no model that loads. It should hold NAME/VERSION/saved_model.pb.")
     registry.watch()
     server, port = start_server(registry, config)
     stopping = threading.Event()

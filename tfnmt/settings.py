@@ -17,10 +17,8 @@ PRESETS: dict[str, dict[str, Any]] = {
     "sutskever": CLASSIC
     | {"cell": "lstm", "attention": "none", "input_feeding": False}
     | {"bidirectional": False, "reverse_source": True, "encoder_layers": 2, "decoder_layers": 2},
-    "bahdanau": CLASSIC
-    | {"cell": "gru", "attention": "additive", "query": "previous", "input_feeding": False},
-    "luong": CLASSIC
-    | {"cell": "lstm", "attention": "multiplicative", "query": "current", "input_feeding": True},
+    "bahdanau": CLASSIC | {"cell": "gru", "attention": "additive", "query": "previous", "input_feeding": False},
+    "luong": CLASSIC | {"cell": "lstm", "attention": "multiplicative", "query": "current", "input_feeding": True},
 }
 
 
@@ -64,11 +62,7 @@ def read_config(path: Path, known: list[str]) -> dict[str, Any]:
     try:
         table = tomllib.loads("\n".join(read_lines(path)))
     except tomllib.TOMLDecodeError as error:
-        hint = (
-            " Write a path with backslashes in 'single quotes'."
-            if "\\" in str(error) or "hex" in str(error)
-            else ""
-        )
+        hint = " Write a path with backslashes in 'single quotes'." if "\\" in str(error) or "hex" in str(error) else ""
         raise UserError(f"{path} is not valid TOML: {error}.{hint}") from error
     values = {}
     for key, value in table.items():
@@ -77,9 +71,7 @@ def read_config(path: Path, known: list[str]) -> dict[str, Any]:
             raise UserError(f"{path} has a section [{key}]. Put every key at the top level.")
         if name not in known:
             close = difflib.get_close_matches(name, known, 1)
-            raise UserError(
-                f"{path} has an unknown key {key!r}." + (f" Did you mean {close[0]}?" if close else "")
-            )
+            raise UserError(f"{path} has an unknown key {key!r}." + (f" Did you mean {close[0]}?" if close else ""))
         if name in values:
             raise UserError(f"{path} sets {name} twice.")
         values[name] = [value] if name in ("train", "valid") and isinstance(value, str) else value

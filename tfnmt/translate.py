@@ -18,16 +18,12 @@ from tfnmt.errors import UserError
 def parse(argv: Sequence[str] | None) -> tuple[argparse.Namespace, dict[str, Any]]:
     parser = Parser("translate", __doc__)
     parser.add_argument("model", help=MODEL_HELP)
-    parser.add_argument(
-        "--input", type=Path, metavar="FILE", help="text, PO or XLIFF (default: standard input)"
-    )
+    parser.add_argument("--input", type=Path, metavar="FILE", help="text, PO or XLIFF (default: standard input)")
     parser.add_argument("--output", type=Path, metavar="FILE", help="(default: standard output)")
     parser.add_argument(
         "--glossary", type=Path, metavar="FILE", help="CSV or TSV of terms and their required translations"
     )
-    parser.add_argument(
-        "--n-best", type=int, metavar="N", help="write JSON Lines, with up to N scored translations"
-    )
+    parser.add_argument("--n-best", type=int, metavar="N", help="write JSON Lines, with up to N scored translations")
     parser.add_argument("--alignments", action="store_true", help="add word alignments, as ' ||| 0-0 1-2'")
     parser.add_argument(
         "--heat-maps", type=Path, metavar="FILE", help="draw the first lines' attention in an HTML page"

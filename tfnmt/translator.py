@@ -116,7 +116,7 @@ class GraphTranslator:
     ) -> tuple[tf.RaggedTensor, tf.Tensor, tf.RaggedTensor]:
         """`target` and `attention` as in Translated, and scores [sentences, ranks]."""
         lengths = tf.cast(source.row_lengths(), tf.int32)
-        limits = tf.cast(2 * self.vocabulary.length_ratio * tf.cast(lengths, tf.float32), tf.int32) + 10
+        limits = tf.cast(2 * max(1, self.vocabulary.length_ratio) * tf.cast(lengths, tf.float32), tf.int32) + 10
         span_ids, span_order = (
             tf.ragged.boolean_mask(x, source.with_values(is_span(source.values))) for x in (source, ordered)
         )
@@ -163,12 +163,8 @@ class GraphTranslator:
             rows = tf.gather(scored[:, 0], numbers)
             return (forced_log_probs(self.model, *(tf.gather(side, rows).to_tensor() for side in sides)),)
 
-        order, (log_probs,) = in_batches(
-            score_batch, tf.gather_nd(lengths, scored), MAX_SCORED_TOKENS, (tf.float32,)
-        )
-        return tf.tensor_scatter_nd_update(
-            tf.fill(tf.shape(source), IMPOSSIBLE), tf.gather(scored, order), log_probs
-        )
+        order, (log_probs,) = in_batches(score_batch, tf.gather_nd(lengths, scored), MAX_SCORED_TOKENS, (tf.float32,))
+        return tf.tensor_scatter_nd_update(tf.fill(tf.shape(source), IMPOSSIBLE), tf.gather(scored, order), log_probs)
 
 
 def is_span(ids: tf.Tensor) -> tf.Tensor:

@@ -9,9 +9,7 @@ from tfnmt.errors import UserError
 from tfnmt.formats.corpus import PairReader, read_pairs
 from tfnmt.formats.po import forms
 
-RUSSIAN = (
-    "nplurals=3; plural=(n%10==1 && n%100!=11 ? 0 : n%10>=2 && n%10<=4 && (n%100<10 || n%100>=20) ? 1 : 2);"
-)
+RUSSIAN = "nplurals=3; plural=(n%10==1 && n%100!=11 ? 0 : n%10>=2 && n%10<=4 && (n%100<10 || n%100>=20) ? 1 : 2);"
 PLURAL = '#, c-format\nmsgid "{}"\nmsgid_plural "%d files"\nmsgstr[0] ""\nmsgstr[1] ""\n'
 
 
@@ -29,9 +27,7 @@ def last_translation(output):
 def check_with_msgfmt(output):
     if not shutil.which("msgfmt"):
         pytest.skip("msgfmt is not installed")
-    result = subprocess.run(
-        ["msgfmt", "--check", "--use-fuzzy", "-o", "-", "-"], input=output, capture_output=True
-    )
+    result = subprocess.run(["msgfmt", "--check", "--use-fuzzy", "-o", "-", "-"], input=output, capture_output=True)
     assert result.returncode == 0, result.stderr.decode()
 
 

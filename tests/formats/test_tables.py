@@ -45,9 +45,7 @@ def test_quotes_in_a_tsv_are_text(write, rows):
     assert read_pairs([write("a.tsv", "\n".join(map("\t".join, rows)))]) == rows
 
 
-@pytest.mark.parametrize(
-    ("cell", "text"), [('"Say ""hi"""', 'Say "hi"'), ('"a\nb"', "a\nb"), ('"a\tb"', "a\tb")]
-)
+@pytest.mark.parametrize(("cell", "text"), [('"Say ""hi"""', 'Say "hi"'), ('"a\nb"', "a\nb"), ('"a\tb"', "a\tb")])
 def test_a_spreadsheet_s_quoting_in_a_tsv_is_undone(write, cell, text):
     assert read_pairs([write("a.tsv", f"{cell}\tA\nb\tB\n")]) == [(text, "A"), ("b", "B")]
 

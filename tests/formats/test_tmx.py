@@ -6,9 +6,7 @@ from tfnmt.formats.corpus import PairReader, read_pairs
 
 def memory(*units, original="en", attribute="xml:lang"):
     body = "".join(
-        "<tu>"
-        + "".join(f'<tuv {attribute}="{code}"><seg>{text}</seg></tuv>' for code, text in unit.items())
-        + "</tu>"
+        "<tu>" + "".join(f'<tuv {attribute}="{code}"><seg>{text}</seg></tuv>' for code, text in unit.items()) + "</tu>"
         for unit in units
     )
     return f'<tmx version="1.4"><header srclang="{original}"/><body>{body}</body></tmx>'

@@ -57,9 +57,7 @@ def test_version_2_inline_elements_correspond_by_id(write):
     ]
 
 
-@pytest.mark.parametrize(
-    "target", ["", "<target/>", "<target> </target>", "<target state='new'>cat</target>"]
-)
+@pytest.mark.parametrize("target", ["", "<target/>", "<target> </target>", "<target state='new'>cat</target>"])
 def test_each_kind_of_untranslated_unit_is_filled_and_marked(fill, target):
     output, counts = fill("a.xlf", version_1(unit("cat", target + "<note/>")))
     assert output.decode() == version_1(unit("cat", f"<target {MARK}>译cat</target><note/>"))

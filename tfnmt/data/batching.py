@@ -72,11 +72,7 @@ class Batches:
         options = tf.data.Options()
         # Every worker makes the same batches, and keeps its share of each one's rows.
         options.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.DATA
-        return (
-            tf.data.Dataset.from_generator(generate, output_signature=(ids, ids))
-            .with_options(options)
-            .prefetch(2)
-        )
+        return tf.data.Dataset.from_generator(generate, output_signature=(ids, ids)).with_options(options).prefetch(2)
 
 
 def cut(sizes: np.ndarray, batch_tokens: int) -> list[int]:

@@ -76,7 +76,7 @@ def load_prepared(folder: Path) -> Corpus:
     )
 
 
-def reader(names: Sequence[str], reading: FormatConfig, **languages: str | None) -> PairReader:
+def reader(names: Sequence[str], reading: FormatConfig, **languages: Any) -> PairReader:
     return PairReader([Path(name) for name in names], **asdict(reading) | languages)
 
 

@@ -23,9 +23,7 @@ THINGS = phrases(
     "flower/朵/花, computer/台/电脑, skirt/条/裙子, box/个/盒子, quilt/床/被子, puzzle/个/拼图"
 )
 QUALITIES = phrases("red/红色的, white/白色的, black/黑色的, big/大, small/小, new/新, beautiful/漂亮的")
-VERBS = phrases(
-    "buy/bought/买, sell/sold/卖, see/saw/看见, find/found/找到, draw/drew/画, borrow/borrowed/借"
-)
+VERBS = phrases("buy/bought/买, sell/sold/卖, see/saw/看见, find/found/找到, draw/drew/画, borrow/borrowed/借")
 PLACES = phrases(
     "at the market/在市场, in the park/在公园, at school/在学校, in Beijing/在北京, in the shop/在商店, "
     "at the station/在车站, near the river/在河边"

@@ -40,10 +40,12 @@ def chunks(pairs: Iterable[Pair]) -> Iterator[list[Pair]]:
 def masked_sentences(pairs: list[Pair], config: SearchConfig) -> tuple[tf.Tensor, tf.Tensor]:
     """Masked sources and targets. Translation goes by sentence, so a paragraph whose sides have equally
     many sentences, of matching lengths and spans, is split into them."""
-    sides = mask_pairs(*map(tf.constant, zip(*pairs, strict=True)), config.protect)
+    sides = mask_pairs(
+        tf.constant([pair[0] for pair in pairs]), tf.constant([pair[1] for pair in pairs]), config.protect
+    )
     if not config.split_sentences:
         return sides
-    sources, targets = [], []
+    sources, targets = list[bytes](), list[bytes]()
     marked = [mark_sentences(side).numpy() for side in sides]
     for source, target, *cuts in zip(*(side.numpy() for side in sides), *marked, strict=True):
         parts = [cut.split(BOUNDARY.encode()) for cut in cuts]
@@ -52,8 +54,7 @@ def masked_sentences(pairs: list[Pair], config: SearchConfig) -> tuple[tf.Tensor
             or len(parts[0]) != len(parts[1])
             or not all(
                 0.5 < len(left) * len(target) / max(1, len(right) * len(source)) < 2
-                and sorted(left.translate(None, NOT_STAND_INS))
-                == sorted(right.translate(None, NOT_STAND_INS))
+                and sorted(left.translate(None, NOT_STAND_INS)) == sorted(right.translate(None, NOT_STAND_INS))
                 for left, right in zip(*parts, strict=True)
             )
         )
@@ -65,9 +66,7 @@ def masked_sentences(pairs: list[Pair], config: SearchConfig) -> tuple[tf.Tensor
 def cleaned(pairs: list[Pair], config: SearchConfig) -> tuple[list[str], list[str]]:
     """Sources and targets as a vocabulary should learn them."""
     sources, targets = masked_sentences(pairs, config)
-    return [x.decode() for x in respace(fold(sources)).numpy()], [
-        x.decode() for x in respace(targets).numpy()
-    ]
+    return [x.decode() for x in respace(fold(sources)).numpy()], [x.decode() for x in respace(targets).numpy()]
 
 
 def write_encoded(

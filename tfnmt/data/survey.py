@@ -25,9 +25,7 @@ class Survey(NamedTuple):
 
 def source_key(source: str) -> bytes:
     """The same for sources that differ only in case or spacing."""
-    return hashlib.blake2b(
-        " ".join(source.casefold().split()).encode(errors="replace"), digest_size=8
-    ).digest()
+    return hashlib.blake2b(" ".join(source.casefold().split()).encode(errors="replace"), digest_size=8).digest()
 
 
 def survey(pairs: Iterable[Pair], hold_out: bool) -> Survey:

@@ -6,6 +6,7 @@ swapped for a stand-in, or wrapped in tags.
 
 import random
 from collections import Counter
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -33,18 +34,10 @@ class Teacher:
         self.draw = random.Random(0)
 
     def sentence(self, ids: Ids) -> Sentence:
-        starts = [
-            at
-            for at, id_ in enumerate(ids)
-            if not (at and self.continues[id_] and self.wordlike[ids[at - 1]])
-        ]
-        places = [
-            (start, end) for start, end in zip(starts, starts[1:], strict=False) if self.wordlike[ids[start]]
-        ]
+        starts = [at for at, id_ in enumerate(ids) if not (at and self.continues[id_] and self.wordlike[ids[at - 1]])]
+        places = [(start, end) for start, end in pairwise(starts) if self.wordlike[ids[start]]]
         words = [tuple(ids[start:end]) for start, end in places]
-        return Sentence(
-            ids, {word: place for word, place in zip(words, places, strict=True) if words.count(word) == 1}
-        )
+        return Sentence(ids, {word: place for word, place in zip(words, places, strict=True) if words.count(word) == 1})
 
     def copies(self, pairs: list[tuple[Ids, Ids]], count: int) -> list[tuple[Ids, Ids]]:
         sentences, cells = [], 0
@@ -87,9 +80,7 @@ class Teacher:
         trailing = [*self.space, next_value()] if self.draw.random() < 0.08 or not links else []
         if self.draw.random() < 0.08:
             leading, trailing = [OPENING_TAG, *leading], [*trailing, CLOSING_TAG]
-        altered = [
-            [*leading, *(id_ for token in side[:-1] for id_ in token), *trailing, END] for side in sides
-        ]
+        altered = [[*leading, *(id_ for token in side[:-1] for id_ in token), *trailing, END] for side in sides]
         return altered[0], altered[1]
 
 

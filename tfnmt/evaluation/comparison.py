@@ -13,15 +13,14 @@ def sacre_bleu(tokenize: str, smooth: str, lowercase: bool, **options: Any) -> s
     return sacrebleu.BLEU(lowercase, force=True, tokenize=tokenize, smooth_method=smooth, **options)
 
 
-def compare(
-    systems: list[list[str]], references: list[list[str]], bleu: sacrebleu.BLEU
-) -> list[dict[str, Any]]:
+def compare(systems: list[list[str]], references: list[list[str]], bleu: sacrebleu.BLEU) -> list[dict[str, Any]]:
     """By paired bootstrap: each system's half-widths of 95% intervals, and p-values against the first."""
     logging.getLogger("sacrebleu").setLevel(logging.ERROR)
-    named = [(str(number), system) for number, system in enumerate(systems)]
+    named: list = [(str(number), system) for number, system in enumerate(systems)]
     # The test resamples the baseline only beside another system, so a lone one is paired with itself.
     paired = named if len(named) > 1 else [*named, ("itself", systems[0])]
     metrics = {"bleu": bleu, "chrf": sacrebleu.CHRF()}
+    results: Any
     _, results = PairedTest(paired, metrics, references, test_type="bs", n_samples=RESAMPLES)()
     _, bleus, chrfs = results.values()
     return [

@@ -1,12 +1,13 @@
 """Signs that a translation repeats itself or leaves something out. Both take lists of tokens."""
 
 from collections import Counter
+from itertools import pairwise
 
 SHORT = 0.7  # of the shortest reference
 
 
 def bigrams(tokens: list[str]) -> Counter:
-    return Counter(zip(tokens, tokens[1:], strict=False))
+    return Counter(pairwise(tokens))
 
 
 def repeats(hypothesis: list[str], references: list[list[str]]) -> int:
@@ -14,9 +15,7 @@ def repeats(hypothesis: list[str], references: list[list[str]]) -> int:
     allowed: Counter = Counter()
     for reference in references:
         allowed |= bigrams(reference)
-    return sum(
-        max(0, count - max(allowed[pair], pair[0] != pair[1])) for pair, count in bigrams(hypothesis).items()
-    )
+    return sum(max(0, count - max(allowed[pair], pair[0] != pair[1])) for pair, count in bigrams(hypothesis).items())
 
 
 def omissions(hypothesis: list[str], references: list[list[str]]) -> int:

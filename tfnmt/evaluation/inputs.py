@@ -32,14 +32,8 @@ def gather(
     check_aligned(lines)
     translators = [load(model, **settings) for model in arguments.model]
     if arguments.test:
-        known = (
-            dict(zip(("source_lang", "target_lang"), translators[0].languages, strict=True))
-            if translators
-            else {}
-        )
-        pairs = read_pairs(
-            arguments.test, **known | {name: value for name, value in asdict(reading).items() if value}
-        )
+        known = dict(zip(("source_lang", "target_lang"), translators[0].languages, strict=True)) if translators else {}
+        pairs = read_pairs(arguments.test, **known | {name: value for name, value in asdict(reading).items() if value})
         test = TestSet([source for source, _ in pairs], [[target for _, target in pairs]])
         check_aligned({arguments.test[0]: test.references[0]} | lines)
     else:

@@ -18,7 +18,8 @@ from tfnmt.metrics.tokenizer import tokenize
 EXAMPLES, MAPS, LENGTH_GROUPS = 10, 4, 5
 STYLE = """
 table.list { border-collapse: collapse; margin-bottom: 1.5em }
-.list th, .list td { text-align: left; vertical-align: top; padding: .35em .9em .35em 0; border-bottom: 1px solid #dde3ea }
+.list th, .list td { text-align: left; vertical-align: top;
+  padding: .35em .9em .35em 0; border-bottom: 1px solid #dde3ea }
 .list td { overflow-wrap: break-word; max-width: 24em }
 .bar { display: inline-block; height: .8em; background: #1446a0; margin-right: .5em }
 """
@@ -40,10 +41,7 @@ def by_length(test: TestSet, systems: list[System], lengths: np.ndarray, metric:
     for group in range(len(limits)):
         chosen = np.flatnonzero(np.searchsorted(limits, lengths) == group)
         references = [[reference[number] for number in chosen] for reference in test.references]
-        scores = [
-            count(metric, [system.translations[number] for number in chosen], references)
-            for system in systems
-        ]
+        scores = [count(metric, [system.translations[number] for number in chosen], references) for system in systems]
         bars = [f'<span class="bar" style="width:{2 * score:.0f}px"></span>{score:.1f}' for score in scores]
         rows.append([f"{lengths[chosen].min()} to {lengths[chosen].max()}", f"{len(chosen):,}", *bars])
     return table(["Reference tokens", "Sentences", *(system.name for system in systems)], rows)
@@ -52,10 +50,7 @@ def by_length(test: TestSet, systems: list[System], lengths: np.ndarray, metric:
 def examples(test: TestSet, system: System, numbers: Sequence[int]) -> str:
     columns = {"Source": test.sources, "Reference": test.references[0], "Translation": system.translations}
     shown = {name: texts for name, texts in columns.items() if texts}
-    rows = [
-        [str(number + 1), *(escape(texts[number]) for texts in shown.values())]
-        for number in numbers[:EXAMPLES]
-    ]
+    rows = [[str(number + 1), *(escape(texts[number]) for texts in shown.values())] for number in numbers[:EXAMPLES]]
     return table(["Line", *shown], rows) if rows else ""
 
 
@@ -92,8 +87,9 @@ def render(test: TestSet, systems: list[System], results: list[dict[str, Any]], 
     ]
     parts = [
         table(["System", "BLEU", "chrF", "Brevity penalty"], scores),
-        f"<p>{len(references):,} sentences. BLEU signature: <code>{escape(results[0]['signature'])}</code>. Intervals are 95%, by "
-        "bootstrap. A p-value under 0.05 means that the difference from the first system is unlikely to be chance.</p>",
+        f"<p>{len(references):,} sentences. BLEU signature: <code>{escape(results[0]['signature'])}</code>. "
+        "Intervals are 95%, by bootstrap. A p-value under 0.05 means that the difference from the first system "
+        "is unlikely to be chance.</p>",
         "<h2>BLEU by sentence length</h2>",
         by_length(test, systems, np.array([len(row[0]) for row in references]), metric),
         *(close_look(test, system, references, metric) for system in systems),

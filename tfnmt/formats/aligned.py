@@ -17,9 +17,7 @@ def language_in_name(path: Path) -> str | None:
     return likely_code(name.rpartition(".")[2]) if "." in name else None
 
 
-def read_aligned(
-    source_path: Path, target_path: Path, direction: Direction, encoding: str
-) -> Iterator[Entry]:
+def read_aligned(source_path: Path, target_path: Path, direction: Direction, encoding: str) -> Iterator[Entry]:
     if source_path.resolve() == target_path.resolve():
         raise UserError(f"{source_path} is given as both source and target. Give its translation second.")
     codes = language_in_name(source_path), language_in_name(target_path)

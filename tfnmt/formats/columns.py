@@ -12,9 +12,7 @@ from tfnmt.formats.rows import Row
 from tfnmt.languages import likely_code
 
 MAX_TITLE_ROWS = 10
-NOT_TEXT = re.compile(
-    r"[-+#(]?\d([\d.,:/)-]|\s\d{3}|[eE][-+])*|\d{4}-\d\d-\d\d[ T].*|CC[- ]BY.*|https?://\S+"
-)
+NOT_TEXT = re.compile(r"[-+#(]?\d([\d.,:/)-]|\s\d{3}|[eE][-+])*|\d{4}-\d\d-\d\d[ T].*|CC[- ]BY.*|https?://\S+")
 ID_HEADING = re.compile(r".*id|n[or]\.?|number|index|key|#|序号|编号", re.IGNORECASE)
 HAN = re.compile("[\u4e00-\u9fff]")
 

@@ -49,8 +49,7 @@ class Side:
         raise UserError(
             f"{path} has {', '.join(matches)}. Name exactly one with {self.flag}."
             if matches
-            else f"{path} has no {self.code or 'second language'}, only {', '.join(codes) or 'one'}. "
-            f"Check {self.flag}."
+            else f"{path} has no {self.code or 'second language'}, only {', '.join(codes) or 'one'}. Check {self.flag}."
         )
 
 

@@ -34,9 +34,7 @@ def translate_document(
     The languages are the model's. An `output` of None is standard output.
     """
     fill = fill_po if format_suffix(input) in PO_SUFFIXES else fill_xliff
-    job = Job(
-        input, translate, source_lang and normalise(source_lang), target_lang and normalise(target_lang)
-    )
+    job = Job(input, translate, source_lang and normalise(source_lang), target_lang and normalise(target_lang))
     if output is None:
         sys.stdout.buffer.write(fill(job))
         sys.stdout.buffer.flush()

@@ -25,9 +25,7 @@ def fill_po(job: Job) -> bytes:
             job.count(reason)
         else:
             pending.append((unit, messages_for(unit, plurals)))
-    translations = translate_messages(
-        (message for _, messages in pending for message in messages), job.translate
-    )
+    translations = translate_messages((message for _, messages in pending for message in messages), job.translate)
 
     editor = Editor(catalogue)
     for unit, messages in pending:

@@ -39,9 +39,7 @@ def fill_xliff(job: Job) -> bytes:
             else:
                 pending.append((unit, inline, Message(text)))
         if len(pending) > pending_before and job.target_lang and not target_lang:
-            editor.set_attributes(
-                section, {"trgLang" if section is root else "target-language": job.target_lang}
-            )
+            editor.set_attributes(section, {"trgLang" if section is root else "target-language": job.target_lang})
     translations = translate_messages((message for _, _, message in pending), job.translate)
     for unit, inline, message in pending:
         if message in translations:

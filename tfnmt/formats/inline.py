@@ -41,18 +41,14 @@ class Inline:
     def flatten(self, segment: Element) -> str:
         return "".join(self.pieces(segment, Counter(), {}))
 
-    def pieces(
-        self, parent: Element, seen: Counter[Hashable], opened: dict[str | None, int]
-    ) -> Iterator[str]:
+    def pieces(self, parent: Element, seen: Counter[Hashable], opened: dict[str | None, int]) -> Iterator[str]:
         yield parent.text or ""
         for child in parent:
             if isinstance(child.tag, str):  # not a comment
                 yield from self.element_pieces(child, seen, opened)
             yield child.tail or ""
 
-    def element_pieces(
-        self, element: Element, seen: Counter[Hashable], opened: dict[str | None, int]
-    ) -> Iterator[str]:
+    def element_pieces(self, element: Element, seen: Counter[Hashable], opened: dict[str | None, int]) -> Iterator[str]:
         name = local_name(element)
         is_locked = element.get("mtype") == "protected" or element.get("translate") == "no"
         link = first_attribute(element, "i", "rid", "startRef", "id")

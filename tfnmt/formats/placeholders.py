@@ -77,9 +77,7 @@ class Masked:
 def translate_messages(messages: Iterable[Message], translate: Translate) -> dict[Message, str]:
     """Translate each message once. One whose directives cannot be kept is missing from the result."""
     unique = list(dict.fromkeys(messages))
-    results = dict(
-        zip(unique, translate([message.text for message in unique]) if unique else [], strict=True)
-    )
+    results = dict(zip(unique, translate([message.text for message in unique]) if unique else [], strict=True))
     # Masking hides the directives from the model, so it is only the second attempt.
     if retries := [Masked(message) for message in unique if not message.accepts(results[message])]:
         for masked, translation in zip(retries, translate([masked.text for masked in retries]), strict=True):

@@ -102,9 +102,7 @@ def has_spreadsheet_quotes(sample: list[str]) -> bool:
 
 
 def json_rows(path: Path, lines: Iterator[str]) -> Iterator[Row]:
-    records = (
-        (number, json_record(path, number, line)) for number, line in enumerate(lines, 1) if line.strip()
-    )
+    records = ((number, json_record(path, number, line)) for number, line in enumerate(lines, 1) if line.strip())
     sample = list(islice(records, SAMPLE_ROWS))
     fullest_first = sorted((record for _, record in sample), key=len, reverse=True)
     keys = list(dict.fromkeys(chain.from_iterable(fullest_first)))

@@ -11,9 +11,7 @@ from tfnmt.formats.rows import SAMPLE_ROWS, read_rows
 from tfnmt.languages import parse
 
 
-def read_table(
-    path: Path, direction: Direction, columns: Sequence[str], encoding: str
-) -> Iterator[tuple[int, Entry]]:
+def read_table(path: Path, direction: Direction, columns: Sequence[str], encoding: str) -> Iterator[tuple[int, Entry]]:
     """Each row's line number and entry."""
     rows = read_rows(path, encoding)
     sample = list(islice(rows, SAMPLE_ROWS))

@@ -71,9 +71,7 @@ def sections(root: Element) -> list[Element]:
 def languages_of(section: Element) -> tuple[str | None, str | None]:
     source = first_attribute(section, "source-language", "srcLang")
     target = first_attribute(section, "target-language", "trgLang")
-    target = target or "".join(
-        section.xpath("(.//*[local-name()='trans-unit']/*[local-name()='target']/@xml:lang)[1]")
-    )
+    target = target or "".join(section.xpath("(.//*[local-name()='trans-unit']/*[local-name()='target']/@xml:lang)[1]"))
     return parse(source or ""), parse(target)
 
 
@@ -81,9 +79,7 @@ def units(path: Path, section: Element) -> Iterator[Unit]:
     for element in section.iter("{*}trans-unit", "{*}segment"):
         sources = element.findall("{*}seg-source") or element.findall("{*}source")
         if not sources:
-            raise UserError(
-                f"{path}, line {element.sourceline}, has a unit with no <source>. Add or remove it."
-            )
+            raise UserError(f"{path}, line {element.sourceline}, has a unit with no <source>. Add or remove it.")
         yield Unit(element, sources[0], element.find("{*}target"))
 
 

@@ -68,9 +68,7 @@ class XmlEditor:
 
     def set_attributes(self, element: Element, attributes: dict[str, str]) -> None:
         span = self.spans[element]
-        self.edits.append(
-            (span.start, span.content_start, with_attributes(self.written(element, "start"), attributes))
-        )
+        self.edits.append((span.start, span.content_start, with_attributes(self.written(element, "start"), attributes)))
 
     def replace(self, element: Element, markup: str) -> None:
         self.edits.append((self.spans[element].start, self.spans[element].end, markup))

@@ -41,17 +41,13 @@ class Bleu(keras.metrics.Metric):
         references, hypotheses = (tf.convert_to_tensor(x, tf.string) for x in (references, hypotheses))
         references = references[:, None] if references.shape.rank == 1 else references
         if not references.shape[:1].is_compatible_with(hypotheses.shape):
-            raise UserError(
-                f"References of shape {references.shape} do not fit hypotheses of {hypotheses.shape}."
-            )
+            raise UserError(f"References of shape {references.shape} do not fit hypotheses of {hypotheses.shape}.")
         texts = tf.concat([hypotheses[:, None], references], axis=1)  # [batch, 1 + references]
         tokens = tokenize(tf.reshape(texts, [-1]), self.tokenize, self.lowercase)
         lengths = tf.reshape(tokens.row_lengths(), tf.shape(texts))
 
         # The reference closest in length counts; of two as close, the shorter.
-        distance = 2 * tf.abs(lengths[:, 1:] - lengths[:, :1]) + tf.cast(
-            lengths[:, 1:] > lengths[:, :1], tf.int64
-        )
+        distance = 2 * tf.abs(lengths[:, 1:] - lengths[:, :1]) + tf.cast(lengths[:, 1:] > lengths[:, :1], tf.int64)
         closest = tf.gather(lengths[:, 1:], tf.argmin(distance, axis=1), batch_dims=1)
         self.reference_length.assign_add(tf.reduce_sum(closest))
         self.totals.assign_add(tf.reduce_sum(tf.maximum(lengths[:, :1] - list(range(ORDERS)), 0), axis=0))
@@ -98,8 +94,6 @@ def clipped_matches(tokens: tf.RaggedTensor, sides: tf.Tensor) -> tf.Tensor:
         distinct, grams = tf.unique(grams * count + last_words, tf.int64)
         whole = tf.cast(remaining > order, tf.int64)
         cells = tf.size(distinct, tf.int64) * sides
-        counts = tf.reshape(
-            tf.math.unsorted_segment_sum(whole, grams * sides + text % sides, cells), [-1, sides]
-        )
+        counts = tf.reshape(tf.math.unsorted_segment_sum(whole, grams * sides + text % sides, cells), [-1, sides])
         matches.append(tf.reduce_sum(tf.minimum(counts[:, 0], tf.reduce_max(counts[:, 1:], axis=1))))
     return tf.stack(matches)

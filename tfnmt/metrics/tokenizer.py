@@ -42,7 +42,5 @@ def tokenizer_for(references: Sequence[str]) -> str:
 
 def tokenize(texts: tf.Tensor, method: str, lowercase: bool = False) -> tf.RaggedTensor:
     """Strings [batch] to tokens [batch, None]."""
-    texts = replace_all(
-        lower(texts) if lowercase else texts, (f"{SPACE}+$", ""), *RULES[method], (SPACE, " ")
-    )
+    texts = replace_all(lower(texts) if lowercase else texts, (f"{SPACE}+$", ""), *RULES[method], (SPACE, " "))
     return tf.strings.split(texts)

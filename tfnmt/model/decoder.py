@@ -42,7 +42,7 @@ class Decoder(Configured):
         return [self.recurrence, self.attention, *self.after]
 
     def start(self, encoded: Encoded) -> tuple[Memory, DecoderState]:
-        memory, state = {"mask": encoded.mask}, {}
+        memory, state = {"mask": encoded.mask}, DecoderState()
         for stage in self.stages():
             remembered, carried = stage.start(encoded)
             memory |= remembered

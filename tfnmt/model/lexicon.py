@@ -11,9 +11,7 @@ from tfnmt.model.layers import Configured, Linear, rms_normalise
 class Lexicon(Configured):
     def make_weights(self, config: ModelConfig) -> None:
         size, width = config.vocabulary_size, config.embedding_size
-        self.table = self.add_weight(
-            (size, width), keras.initializers.RandomNormal(0, width**-0.5), name="table"
-        )
+        self.table = self.add_weight((size, width), keras.initializers.RandomNormal(0, width**-0.5), name="table")
         self.bias = self.add_weight((size,), "zeros", name="bias")
         self.sampling = self.add_weight((size,), "ones", trainable=False, name="sampling")
         self.to_features = self.part(Linear, width, width, "zeros")

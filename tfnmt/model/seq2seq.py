@@ -59,13 +59,9 @@ class Seq2Seq(Configured, Trainable):
         lengths = tf.reduce_sum(tf.cast(source != PAD, tf.int32), axis=1)
         return self.decoder.start(self.encoder(drop(self.lexicon.embed(source)), lengths, drop=drop))
 
-    def step(
-        self, tokens: tf.Tensor, state: DecoderState, memory: Memory
-    ) -> tuple[tf.Tensor, DecoderState, tf.Tensor]:
+    def step(self, tokens: tf.Tensor, state: DecoderState, memory: Memory) -> tuple[tf.Tensor, DecoderState, tf.Tensor]:
         """After `tokens` [rows]: log-probabilities [rows, vocabulary], the state, and attention."""
-        output, state, weights = self.decoder.step(
-            self.decoder.read(self.lexicon.embed(tokens)), state, memory
-        )
+        output, state, weights = self.decoder.step(self.decoder.read(self.lexicon.embed(tokens)), state, memory)
         return self.lexicon.log_probs(output), state, weights
 
     def force(self, source: tf.Tensor, target: tf.Tensor, drop: Dropout = NO_DROPOUT) -> Forced:
@@ -77,9 +73,7 @@ class Seq2Seq(Configured, Trainable):
             read = self.decoder.read(drop(self.lexicon.embed(previous)))  # [target, batch, gates]
             inputs = tf.TensorArray(read.dtype, steps).unstack(read)
 
-            def advance(
-                at: tf.Tensor, state: DecoderState, outputs: tf.TensorArray, looks: tf.TensorArray
-            ) -> tuple:
+            def advance(at: tf.Tensor, state: DecoderState, outputs: tf.TensorArray, looks: tf.TensorArray) -> tuple:
                 output, state, weights = self.decoder.step(inputs.read(at), state, memory, drop.at(at))
                 return at + 1, state, outputs.write(at, output), looks.write(at, weights)
 
@@ -92,9 +86,7 @@ class Seq2Seq(Configured, Trainable):
             _, _, outputs, looks = tf.while_loop(
                 lambda at, *_: at < steps, advance, first, loose_shapes(first), maximum_iterations=steps
             )
-        return Forced(
-            tf.transpose(outputs.stack(), [1, 0, 2]), tf.transpose(looks.stack(), [1, 0, 2]), memory
-        )
+        return Forced(tf.transpose(outputs.stack(), [1, 0, 2]), tf.transpose(looks.stack(), [1, 0, 2]), memory)
 
     def call(self, inputs: tuple[tf.Tensor, tf.Tensor]) -> tf.Tensor:
         """Log-probabilities [batch, target, vocabulary] for a batch of (source, target)."""

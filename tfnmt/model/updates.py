@@ -40,9 +40,7 @@ class Trainable(keras.Model):
         """The loss to minimise and the plain cross-entropy. With a seed, dropout and sampling are on."""
         raise NotImplementedError
 
-    def compile(
-        self, optimizer: Any = "adam", *, seed: int = 0, accumulation: int = 1, **kwargs: Any
-    ) -> None:
+    def compile(self, optimizer: Any = "adam", *, seed: int = 0, accumulation: int = 1, **kwargs: Any) -> None:
         """As in Keras. Dropout is a function of `seed` and the step. Each replica takes its rows in
         `accumulation` parts, one after another."""
         super().compile(optimizer, **{"jit_compile": False} | kwargs)
@@ -51,7 +49,15 @@ class Trainable(keras.Model):
         with self.distribute_strategy.scope():
             self.optimizer.build(self.trainable_weights)
         # The gradients arrive summed, and Keras has no switch to keep it from summing them again.
-        getattr(self.optimizer, "inner_optimizer", self.optimizer)._all_reduce_sum_gradients = list
+        innermost: Any = getattr(self.optimizer, "inner_optimizer", self.optimizer)
+        innermost._all_reduce_sum_gradients = list
+
+    def get_compile_config(self) -> dict | None:
+        config = super().get_compile_config()
+        return config and config | {"seed": self.seed, "accumulation": self.accumulation}
+
+    def compile_from_config(self, config: dict) -> None:
+        self.compile(**keras.saving.deserialize_keras_object(config))
 
     def part_gradients(self, batch: Batch, part: tf.Tensor | int, tokens: tf.Tensor) -> list[tf.Tensor]:
         """Gradients of one part's share of the loss a token, and last its summed losses [2]."""
@@ -70,9 +76,7 @@ class Trainable(keras.Model):
         """On each replica: the gradients, summed losses and target tokens of the global batch."""
         replicas = tf.distribute.get_replica_context()
         tokens = replicas.all_reduce("SUM", count_tokens(batch[1]))
-        differentiate = (
-            tf.function(self.part_gradients, jit_compile=True) if self.jit_compile else self.part_gradients
-        )
+        differentiate = tf.function(self.part_gradients, jit_compile=True) if self.jit_compile else self.part_gradients
 
         def add(part: tf.Tensor, sums: list[tf.Tensor]) -> tuple:
             more = differentiate(batch, part, tokens)
@@ -82,9 +86,7 @@ class Trainable(keras.Model):
             sums = differentiate(batch, 0, tokens)
         else:
             zeros = [*(tf.zeros(weight.shape) for weight in self.trainable_weights), tf.zeros([2])]
-            _, sums = tf.while_loop(
-                lambda part, _: part < self.accumulation, add, (0, zeros), parallel_iterations=1
-            )
+            _, sums = tf.while_loop(lambda part, _: part < self.accumulation, add, (0, zeros), parallel_iterations=1)
         *gradients, losses = replicas.all_reduce("SUM", sums)
         return gradients, losses, tokens
 
@@ -125,7 +127,7 @@ class Trainable(keras.Model):
         traced: dict = {}
 
         def train_function(iterator: Iterator[Batch]) -> dict[str, tf.Tensor]:
-            batch = next(iterator)
+            batch = next(iterator)[:2]  # `train_on_batch` adds sample weights of None
             if self.run_eagerly:
                 return self.train_step(batch)
             if not traced:  # once, for every batch shape

@@ -55,9 +55,7 @@ def extend(
     """One step: the new beams, the model's state, and each hypothesis's row [batch, beam] in that state."""
     batch, width, length = tf.unstack(tf.shape(beams.tokens))
     size = tf.shape(sentences.in_use)[1]
-    log_probs, state, attention = model.step(
-        tf.reshape(beams.tokens[:, :, -1], [-1]), state, sentences.memory
-    )
+    log_probs, state, attention = model.step(tf.reshape(beams.tokens[:, :, -1], [-1]), state, sentences.memory)
     log_probs = tf.reshape(log_probs, [batch, width, -1])
     gains, ids = sentences.constraints.candidates(log_probs, beams.pending, length - 1, first_ordinary, size)
 
@@ -77,25 +75,19 @@ def extend(
     totals = tf.where(in_use, tf.gather(tf.reshape(totals, [-1]), chosen), IMPOSSIBLE)
     frozen = tf.gather(tf.reshape(beams.ended, [-1]), parents) | (totals <= IMPOSSIBLE)
     tokens = tf.where(frozen, PAD, tf.gather(tf.reshape(ids, [-1]), chosen))
-    looked = tf.where(
-        frozen[:, :, None], 0.0, tf.gather(attention[:, : tf.shape(beams.attention)[3]], parents)
-    )
+    looked = tf.where(frozen[:, :, None], 0.0, tf.gather(attention[:, : tf.shape(beams.attention)[3]], parents))
     attention = tf.concat([inherit(beams.attention), looked[:, :, None]], axis=2)
     history = tf.concat([inherit(beams.tokens), tokens[:, :, None]], axis=2)
     pending = sentences.constraints.after(inherit(beams.pending), tokens)
     return Beams(history, totals, frozen | (tokens == END), pending, attention), state, parents
 
 
-def record(
-    results: Hypotheses, places: tf.Tensor, real: tf.Tensor, beams: Beams, config: SearchConfig
-) -> Hypotheses:
+def record(results: Hypotheses, places: tf.Tensor, real: tf.Tensor, beams: Beams, config: SearchConfig) -> Hypotheses:
     """Write finished sentences into their places."""
     exists = beams.log_probs > IMPOSSIBLE
     tokens = tf.where(exists[:, :, None], beams.tokens[:, :, 1:], PAD)
     lengths = tf.reduce_sum(tf.cast(tokens != PAD, tf.int32), axis=2)
-    scores = tf.where(
-        exists, final_scores(beams.log_probs, lengths, beams.attention, real, config), IMPOSSIBLE
-    )
+    scores = tf.where(exists, final_scores(beams.log_probs, lengths, beams.attention, real, config), IMPOSSIBLE)
 
     def write(whole: tf.Tensor, part: tf.Tensor, filler: float) -> tf.Tensor:
         missing = tf.concat([[0], tf.shape(whole)[1:] - tf.shape(part)[1:]], axis=0)
@@ -121,7 +113,8 @@ def beam_search(
 
         def retire() -> tuple:
             leaving, staying = tf.where(done)[:, 0], tf.where(~done)[:, 0]
-            recorded = record(results, *take((sentences.places, sentences.real, beams), leaving), config)
+            places, real, finished = take((sentences.places, sentences.real, beams), leaving)
+            recorded = record(results, places, real, finished, config)
             return *take((sentences, beams, parents), staying), recorded
 
         kept = tf.cond(tf.reduce_any(done), retire, lambda: (sentences, beams, parents, results))
@@ -130,9 +123,7 @@ def beam_search(
     batch, size = tf.shape(source)[0], tf.reduce_max(beam_sizes)
     one = tf.zeros([batch, 1])
     seen = tf.where(tf.logical_or(keep_attention, config.coverage_penalty > 0), tf.shape(source)[1], 1)
-    beams = Beams(
-        tf.fill([batch, 1, 1], START), one, one > 0, constraints.pending(), tf.zeros([batch, 1, 0, seen])
-    )
+    beams = Beams(tf.fill([batch, 1, 1], START), one, one > 0, constraints.pending(), tf.zeros([batch, 1, 0, seen]))
     unscored = tf.fill([batch, size], IMPOSSIBLE)
     longest = [batch, size, tf.reduce_max(constraints.limit)]
     results = Hypotheses(tf.fill(longest, PAD), unscored, unscored, tf.zeros([*longest, seen]))

@@ -49,7 +49,7 @@ class Batcher:
     def take(self) -> list[Job]:
         with self.changed:
             self.changed.wait_for(lambda: self.queue)
-            batch, room = [], self.max_batch_size
+            batch, room = list[Job](), self.max_batch_size
             for job in list(self.queue):
                 if not batch or (job.kind() == batch[0].kind() and job.rows <= room):
                     self.queue.remove(job)

@@ -76,9 +76,7 @@ def version_of(base: Path, card: Card) -> Path | None:
 def check_own(base: Path, run: Run) -> None:
     """A server puts the highest version live by itself, so `fit` never adds to another run's model."""
     for version in versions(base):
-        if not run.exists() or [made["id"] for made in read_card(version).get("runs", [])] != [
-            run.record["id"]
-        ]:
+        if not run.exists() or [made["id"] for made in read_card(version).get("runs", [])] != [run.record["id"]]:
             raise UserError(
                 f"{base} holds a model from another run, and a new version there would go live. Fit under "
                 f"another --name, then: tfnmt export {run.folder.parent}/NEW --name {base.name}"
@@ -91,9 +89,7 @@ def objection(live: Card, new: Card) -> str | None:
         return "it has no model card to compare with"
     sides = [(live[side], new[side]) for side in ("source_lang", "target_lang")]
     if any(old and (not now or not same_language(old, now)) for old, now in sides):
-        old, now = (
-            " to ".join(code or "an unnamed language" for code in codes) for codes in zip(*sides, strict=True)
-        )
+        old, now = (" to ".join(code or "an unnamed language" for code in codes) for codes in zip(*sides, strict=True))
         return f"it translates {old}, and the new model {now}"
     if is_comparable(live, new) and new["bleu"] < live["bleu"] - 1e-9:
         return f"its BLEU is {live['bleu']:.2f}, and the new model's only {new['bleu']:.2f}"

@@ -26,9 +26,7 @@ RETRY_POLICY = {
 }
 SERVICE_CONFIG = {
     "loadBalancingConfig": [{"round_robin": {}}],  # over all the addresses of one name
-    "methodConfig": [
-        {"name": [{"service": "tensorflow.serving.PredictionService"}], "retryPolicy": RETRY_POLICY}
-    ],
+    "methodConfig": [{"name": [{"service": "tensorflow.serving.PredictionService"}], "retryPolicy": RETRY_POLICY}],
 }
 OPTIONS = [
     ("grpc.service_config", json.dumps(SERVICE_CONFIG)),
@@ -74,9 +72,7 @@ class RemoteModel:
             grpc.StatusCode.NOT_FOUND: f"has no model {wanted}. Check the name, and that a version has loaded",
             grpc.StatusCode.DEADLINE_EXCEEDED: f"did not answer in {self.config.timeout:g} s. Raise --timeout",
         }
-        return (
-            f"The server at {self.server} {advice.get(code, 'refused the request')}. ({code.name}: {details})"
-        )
+        return f"The server at {self.server} {advice.get(code, 'refused the request')}. ({code.name}: {details})"
 
     def close(self) -> None:
         self.channel.close()

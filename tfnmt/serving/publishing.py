@@ -19,7 +19,7 @@ from tfnmt.translator import GraphTranslator
 
 # Made up, since an export should not carry sentences from its training data.
 PROBES = ["A dog runs in the park. It is 2031.", "Hello {name}, <b>open</b> it", "你好。", "", "THE END"]
-WARM_UP_INPUTS = {
+WARM_UP_INPUTS: dict[str, dict[str, list]] = {
     "serving_default": {"text": PROBES},
     "detailed": {"text": PROBES, "beam_size": [0] * len(PROBES)},
     "score": {"source": PROBES, "target": PROBES},
@@ -33,9 +33,7 @@ def write_saved_model(translator: GraphTranslator, card: cards.Card, folder: Pat
     root.weights = [weight.value for model in translator.models for weight in model.weights]
     root.pipeline = translator.pipeline
     functions = signatures(translator, (card["source_lang"], card["target_lang"]))
-    tf.saved_model.save(
-        root, str(folder), functions, tf.saved_model.SaveOptions(experimental_custom_gradients=False)
-    )
+    tf.saved_model.save(root, str(folder), functions, tf.saved_model.SaveOptions(experimental_custom_gradients=False))
     (folder / cards.CARD).parent.mkdir()
     write_json(folder / cards.CARD, card)
     with tf.io.TFRecordWriter(str(folder / WARM_UP)) as writer:
@@ -50,11 +48,7 @@ def write_saved_model(translator: GraphTranslator, card: cards.Card, folder: Pat
 def check(translator: GraphTranslator, folder: Path) -> None:
     """Load the export as the server will, and compare it with the model that it came from."""
     known = translator.vocabulary.source_characters
-    words = [
-        piece.replace("▁", " ")
-        for piece in translator.vocabulary.pieces[-200:]
-        if set(piece[1:]) <= set(known)
-    ]
+    words = [piece.replace("▁", " ") for piece in translator.vocabulary.pieces[-200:] if set(piece[1:]) <= set(known)]
     texts = [*PROBES, "".join(words[:8]), "".join(words[-8:])]
     sizes = np.zeros(len(texts), np.int32)
     expected = translator.translate(texts, sizes, False)
@@ -63,9 +57,7 @@ def check(translator: GraphTranslator, folder: Path) -> None:
         served = export.predict("detailed", {"text": np.array(texts, object), "beam_size": sizes})
     # Rounding may break a tie either way, which changes the text but not the score.
     if not np.allclose(served["scores"][:, 0], expected.scores[:, 0], atol=0.02):
-        raise RuntimeError(
-            f"The export translates {texts} as {served['translations'][:, 0]}, unlike its model."
-        )
+        raise RuntimeError(f"The export translates {texts} as {served['translations'][:, 0]}, unlike its model.")
 
 
 def publish(

@@ -26,9 +26,7 @@ MAX_REQUEST_BYTES = 16 << 20
 SPARE_THREADS = 32  # beyond those that wait on a batch, so that some are always free to refuse
 
 
-class Service(
-    prediction_service_pb2_grpc.PredictionServiceServicer, model_service_pb2_grpc.ModelServiceServicer
-):
+class Service(prediction_service_pb2_grpc.PredictionServiceServicer, model_service_pb2_grpc.ModelServiceServicer):
     def __init__(self, registry: Registry, batcher: Batcher) -> None:
         self.registry, self.batcher = registry, batcher
 
@@ -36,23 +34,17 @@ class Service(
         if not spec.name:
             context.abort(StatusCode.INVALID_ARGUMENT, "Missing ModelSpec name")
         if spec.version_label:
-            context.abort(
-                StatusCode.INVALID_ARGUMENT, f"Unrecognized servable version label: {spec.version_label}"
-            )
+            context.abort(StatusCode.INVALID_ARGUMENT, f"Unrecognized servable version label: {spec.version_label}")
         export = self.registry.live.get(spec.name)
         if not export or (spec.HasField("version") and spec.version.value != int(export.version.name)):
             live = ", ".join(f"{name} {model.version.name}" for name, model in self.registry.live.items())
-            context.abort(
-                StatusCode.NOT_FOUND, f"Servable not found for request. Serving: {live or 'nothing'}"
-            )
+            context.abort(StatusCode.NOT_FOUND, f"Servable not found for request. Serving: {live or 'nothing'}")
         assert export
         return export
 
     def read_inputs(self, tensors: Any, signature: Any, context: Any) -> Arrays:
         if set(tensors) != set(signature.inputs):
-            context.abort(
-                StatusCode.INVALID_ARGUMENT, f"Got inputs {sorted(tensors)}, not {sorted(signature.inputs)}"
-            )
+            context.abort(StatusCode.INVALID_ARGUMENT, f"Got inputs {sorted(tensors)}, not {sorted(signature.inputs)}")
         # Shapes are checked before decoding, since a tiny message can claim a huge one.
         shapes = {tuple(dim.size for dim in tensor.tensor_shape.dim) for tensor in tensors.values()}
         shape = shapes.pop()
@@ -78,9 +70,7 @@ class Service(
         if unknown := set(request.output_filter) - set(export.signatures[name].outputs):
             context.abort(StatusCode.INVALID_ARGUMENT, f"Outputs {sorted(unknown)} are not in the signature")
         inputs = self.read_inputs(request.inputs, export.signatures[name], context)
-        job = Job(
-            export, name, tuple(sorted(request.output_filter)), inputs, len(next(iter(inputs.values())))
-        )
+        job = Job(export, name, tuple(sorted(request.output_filter)), inputs, len(next(iter(inputs.values()))))
         try:
             result = self.batcher.submit(job)
             context.add_callback(result.cancel)  # no work for a caller that has given up
@@ -101,9 +91,7 @@ class Service(
             context.abort(StatusCode.INVALID_ARGUMENT, "metadata_field must be signature_def")
         export = self.find(request.model_spec, context)
         response = get_model_metadata_pb2.GetModelMetadataResponse(model_spec=spec_of(request, export))
-        response.metadata["signature_def"].Pack(
-            get_model_metadata_pb2.SignatureDefMap(signature_def=export.signatures)
-        )
+        response.metadata["signature_def"].Pack(get_model_metadata_pb2.SignatureDefMap(signature_def=export.signatures))
         return response
 
     def GetModelStatus(self, request: Any, context: Any) -> Any:
@@ -119,9 +107,7 @@ class Service(
         ]
         if export := self.registry.live.get(spec.name):
             known.append(status(version=int(export.version.name), state=status.AVAILABLE, status={}))
-        wanted = [
-            entry for entry in known if not spec.HasField("version") or entry.version == spec.version.value
-        ]
+        wanted = [entry for entry in known if not spec.HasField("version") or entry.version == spec.version.value]
         if not wanted:
             context.abort(StatusCode.NOT_FOUND, f"Could not find that version of model {spec.name}")
         return get_model_status_pb2.GetModelStatusResponse(model_version_status=wanted)
@@ -154,8 +140,6 @@ def start_server(registry: Registry, config: ServerConfig) -> tuple[grpc.Server,
     try:
         port = server.add_insecure_port(address)
     except RuntimeError as error:
-        raise UserError(
-            f"Cannot listen on {address}. If something else does, choose another --port."
-        ) from error
+        raise UserError(f"Cannot listen on {address}. If something else does, choose another --port.") from error
     server.start()
     return server, port

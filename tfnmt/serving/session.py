@@ -27,9 +27,7 @@ class LoadedExport:
                 graph = tf.compat.v1.saved_model.loader.load(self.session, ["serve"], str(version))
         except (OSError, RuntimeError, ValueError, DecodeError, tf.errors.OpError) as error:
             self.session.close()
-            raise UserError(
-                f"{version} is not a whole SavedModel: {str(error).strip().splitlines()[0]}"
-            ) from error
+            raise UserError(f"{version} is not a whole SavedModel: {str(error).strip().splitlines()[0]}") from error
         self.signatures = dict(graph.signature_def)
 
     def predict(self, signature: str, inputs: Arrays, outputs: Sequence[str] = ()) -> Arrays:

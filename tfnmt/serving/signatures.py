@@ -43,13 +43,11 @@ def signatures(translator: GraphTranslator, languages: tuple[str | None, str | N
 
 
 def details(translator: GraphTranslator, translated: Translated) -> dict[str, tf.Tensor]:
-    """The outputs of `detailed`. A row's tokens are its sentences one after another, with their attention in diagonal blocks."""
+    """The outputs of `detailed`. A row's sentences follow one another, with attention in diagonal blocks."""
     rows, ranks = tf.unstack(tf.shape(translated.scores), 2)
     row, sentences = tf.gather(translated.row, translated.piece), tf.size(translated.piece)
     source_sizes = tf.cast(translated.source.row_lengths(), tf.int32)  # [sentences]
-    target_sizes = tf.transpose(
-        tf.reshape(tf.cast(translated.target.row_lengths(), tf.int32), [ranks, sentences])
-    )
+    target_sizes = tf.transpose(tf.reshape(tf.cast(translated.target.row_lengths(), tf.int32), [ranks, sentences]))
     sizes = tf.concat([source_sizes[:, None], target_sizes], axis=1)  # [sentences, 1 + ranks]
     totals = tf.math.unsorted_segment_sum(sizes, row, rows)
     shown = tf.reduce_max(totals, axis=1, keepdims=True) <= MAX_DETAILED_TOKENS
@@ -63,9 +61,7 @@ def details(translator: GraphTranslator, translated: Translated) -> dict[str, tf
     side, sentence = text // tf.maximum(sentences, 1), text % tf.maximum(sentences, 1)
     names = translator.pipeline.subwords.names(ids.values)
     names = unmask(names, text, tf.gather(translated.piece, sentence), translated.masked, translated.spans)
-    at = tf.stack(
-        [tf.gather(row, sentence), side, tf.gather_nd(offsets, tf.stack([sentence, side], 1)) + place], 1
-    )
+    at = tf.stack([tf.gather(row, sentence), side, tf.gather_nd(offsets, tf.stack([sentence, side], 1)) + place], 1)
     kept = tf.gather_nd(shown, at[:, :2])
     blank = tf.fill([rows, 1 + ranks, tf.maximum(source_width, target_width)], "")
     tokens = tf.tensor_scatter_nd_update(blank, at[kept], names[kept])

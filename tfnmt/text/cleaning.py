@@ -32,9 +32,7 @@ def respace(texts: tf.Tensor) -> tf.Tensor:
 
 
 def is_shouted(texts: tf.Tensor) -> tf.Tensor:
-    return ~contains(texts, r"[\p{Ll}\p{Lo}]") & contains(
-        texts, r"\p{Lu}\p{Lu}.*\s.*\p{Lu}|\p{Lu}\s.*\p{Lu}\p{Lu}"
-    )
+    return ~contains(texts, r"[\p{Ll}\p{Lo}]") & contains(texts, r"\p{Lu}\p{Lu}.*\s.*\p{Lu}|\p{Lu}\s.*\p{Lu}\p{Lu}")
 
 
 def calm(texts: tf.Tensor, spellings: tf.lookup.StaticHashTable) -> tf.Tensor:

@@ -29,18 +29,14 @@ class Glossary(tf.Module):
         places = tf.cast(tf.where(pieces.matched)[:, 0], tf.int32)
         units = fold(tf.gather(pieces.text, places))
         exact, any_case = longest(units, self.exact), longest(lower(units), self.any_case)
-        sizes, marks = (
-            tf.where(exact[0] >= any_case[0], *both) for both in zip(exact, any_case, strict=True)
-        )
+        sizes, marks = (tf.where(exact[0] >= any_case[0], *both) for both in zip(exact, any_case, strict=True))
 
         starts = tf.cast(tf.where(sizes > 0)[:, 0], tf.int32)
         starts = tf.boolean_mask(starts, leftmost(starts, starts + tf.gather(sizes, starts)))
         first, last = tf.gather(places, starts), tf.gather(places, starts + tf.gather(sizes, starts) - 1)
         everywhere = tf.range(tf.size(pieces.text))
         inside = tf.searchsorted(first, everywhere, "right") > tf.searchsorted(last, everywhere)
-        text = tf.tensor_scatter_nd_update(
-            tf.where(inside, "", pieces.text), first[:, None], tf.gather(marks, starts)
-        )
+        text = tf.tensor_scatter_nd_update(tf.where(inside, "", pieces.text), first[:, None], tf.gather(marks, starts))
         return tf.strings.regex_replace(join(text, pieces.owner, tf.size(rows)), r"\n$", "")
 
 
@@ -62,9 +58,7 @@ def entries(terms: dict[str, str], ignore_case: bool) -> dict[str, str]:
 def longest(units: tf.Tensor, terms: tf.lookup.StaticHashTable) -> tuple[tf.Tensor, tf.Tensor]:
     """The size in units of the longest term that starts at each unit, or 0, and its mark."""
 
-    def grow(
-        size: tf.Tensor, starts: tf.Tensor, keys: tf.Tensor, sizes: tf.Tensor, marks: tf.Tensor
-    ) -> tuple:
+    def grow(size: tf.Tensor, starts: tf.Tensor, keys: tf.Tensor, sizes: tf.Tensor, marks: tf.Tensor) -> tuple:
         found = tf.reshape(terms.lookup(keys), [-1])
         whole, alive = tf.where((found != "") & (found != PREFIX)), tf.where(found != "")
         places = tf.gather(starts, whole)

@@ -42,7 +42,7 @@ def replace_all(texts: tf.Tensor, *rules: tuple[str, str | bytes]) -> tf.Tensor:
 def lower(texts: tf.Tensor) -> tf.Tensor:
     """Lowercase [batch]. TensorFlow's own op stops at a NUL."""
     parts = split(texts, b"\0")
-    return join(tf.strings.lower(parts.text, "utf-8"), parts.owner, tf.size(texts), "\0")
+    return tf.strings.substr(join(b"\0" + tf.strings.lower(parts.text, "utf-8"), parts.owner, tf.size(texts)), 1, -1)
 
 
 def total_before(values: tf.Tensor, owner: tf.Tensor) -> tf.Tensor:

@@ -13,9 +13,7 @@ from tfnmt.text.vocabulary import Vocabulary
 
 
 class Pipeline(tf.Module):
-    def __init__(
-        self, vocabulary: Vocabulary, config: SearchConfig, glossary: dict[str, str] | None = None
-    ) -> None:
+    def __init__(self, vocabulary: Vocabulary, config: SearchConfig, glossary: dict[str, str] | None = None) -> None:
         super().__init__()
         self.vocabulary, self.config = vocabulary, config
         self.subwords = Subwords(vocabulary.subwords)

@@ -24,9 +24,7 @@ class Found(NamedTuple):
     owner: tf.Tensor  # [spans], each one's row
 
     def replaced(self, replacements: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
-        return join(
-            tf.tensor_scatter_nd_update(self.pieces.text, self.places, replacements), self.pieces.owner, rows
-        )
+        return join(tf.tensor_scatter_nd_update(self.pieces.text, self.places, replacements), self.pieces.owner, rows)
 
 
 def found_in(pieces: Pieces) -> Found:
@@ -46,9 +44,7 @@ def find(rows: tf.Tensor, protect: bool, known_characters: str | None) -> Found:
 
 
 def choose_stand_ins(found: Found) -> tf.Tensor:
-    opens = tf.strings.regex_full_match(found.spans, f"(?:{patterns.OPENING_TAG})+") & ~contains(
-        found.spans, "/>"
-    )
+    opens = tf.strings.regex_full_match(found.spans, f"(?:{patterns.OPENING_TAG})+") & ~contains(found.spans, "/>")
     closes = tf.strings.regex_full_match(found.spans, f"(?:{patterns.CLOSING_TAG})+")
     turn = total_before(tf.cast(~opens & ~closes, tf.int32), found.owner) % VALUE_IDS
     return tf.gather(list(STAND_INS), tf.where(opens, 0, tf.where(closes, 1, 2 + turn)))
@@ -67,10 +63,7 @@ def mask_pairs(
     source, target = find(sources, protect, known_characters), find(targets, protect, known_characters)
     # Translators rewrite the label in :ref:`label <anchor>`, so quoted code is known by its anchor.
     names = [tf.strings.regex_replace(side.spans, r"`[^`<]+(<[^`]+>`)", r"\1") for side in (source, target)]
-    keys = [
-        tf.strings.as_string(side.owner) + " " + name
-        for side, name in zip((source, target), names, strict=True)
-    ]
+    keys = [tf.strings.as_string(side.owner) + " " + name for side, name in zip((source, target), names, strict=True)]
     keys = [key + " " + tf.strings.as_string(earlier_uses(tf.unique(key).idx)) for key in keys]
     count = tf.size(source.spans)
     twin = tf.minimum(tf.unique(tf.concat(keys, axis=0)).idx[count:], count)  # in the source; `count` if none
@@ -88,9 +81,7 @@ def mask_pairs(
 def earlier_uses(keys: tf.Tensor) -> tf.Tensor:
     """How often each of `keys` [n] has occurred before."""
     order = tf.argsort(keys, stable=True)
-    return tf.gather(
-        total_before(tf.ones_like(keys), tf.gather(keys, order)), tf.math.invert_permutation(order)
-    )
+    return tf.gather(total_before(tf.ones_like(keys), tf.gather(keys, order)), tf.math.invert_permutation(order))
 
 
 def cut_unknown(pieces: Pieces, known_characters: str) -> Pieces:

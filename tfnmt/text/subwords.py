@@ -3,6 +3,7 @@
 import io
 import os
 import re
+import tempfile
 from collections import Counter
 
 import sentencepiece
@@ -46,40 +47,38 @@ def train_subwords(texts: list[str], size: int, unit: str = "subword") -> bytes:
     texts = [text.decode() for text in escape(tf.constant(texts)).numpy()]
     counts = Counter("".join(texts))
     if size < FIXED_TOKENS + min(len(counts), 64):
-        raise UserError(
-            f"--vocabulary-size must be at least {FIXED_TOKENS + min(len(counts), 64)}, got {size}."
-        )
+        raise UserError(f"--vocabulary-size must be at least {FIXED_TOKENS + min(len(counts), 64)}, got {size}.")
     # Characters that do not fit are spelled in bytes.
     rare = dict.fromkeys(ord(character) for character, _ in counts.most_common()[size - FIXED_TOKENS :])
     model = io.BytesIO()
-    sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=(text.translate(rare) for text in texts),
-        model_writer=model,
-        model_type="bpe",
-        vocab_size=size if unit == "subword" else FIXED_TOKENS + len(counts) - len(rare),
-        hard_vocab_limit=False,  # a small corpus gets a smaller vocabulary
-        character_coverage=1.0,
-        byte_fallback=True,
-        normalization_rule_name="identity",
-        add_dummy_prefix=False,
-        remove_extra_whitespaces=False,
-        max_sentence_length=1 << 20,
-        pad_id=ids.PAD,
-        unk_id=ids.UNKNOWN,
-        bos_id=ids.START,
-        eos_id=ids.END,
-        user_defined_symbols=list(STAND_INS),
-        num_threads=os.cpu_count(),
-        minloglevel=2,
-    )
-    return (
-        model.getvalue() if unit == "subword" else with_words(model.getvalue(), texts, size, unit == "word")
-    )
+    with tempfile.NamedTemporaryFile(buffering=0) as rules:
+        rules.write(b"41\t41\n")  # A stays A. With no rule at all, every load would log a note.
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=(text.translate(rare) for text in texts),
+            model_writer=model,
+            model_type="bpe",
+            vocab_size=size if unit == "subword" else FIXED_TOKENS + len(counts) - len(rare),
+            hard_vocab_limit=False,  # a small corpus gets a smaller vocabulary
+            character_coverage=1.0,
+            byte_fallback=True,
+            normalization_rule_tsv=rules.name,
+            add_dummy_prefix=False,
+            remove_extra_whitespaces=False,
+            max_sentence_length=1 << 20,
+            pad_id=ids.PAD,
+            unk_id=ids.UNKNOWN,
+            bos_id=ids.START,
+            eos_id=ids.END,
+            user_defined_symbols=list(STAND_INS),
+            num_threads=os.cpu_count(),
+            minloglevel=2,
+        )
+    return model.getvalue() if unit == "subword" else with_words(model.getvalue(), texts, size, unit == "word")
 
 
 def with_words(model: bytes, texts: list[str], size: int, add_words: bool) -> bytes:
     """Keep a model's single characters, and add the commonest words. Other words are spelled out."""
-    proto = sentencepiece_model_pb2.ModelProto.FromString(model)
+    proto = sentencepiece_model_pb2.ModelProto.FromString(model)  # type: ignore[attr-defined]
     proto.trainer_spec.model_type = proto.trainer_spec.UNIGRAM  # with equal scores, the fewest tokens win
     singles = [piece.piece for piece in proto.pieces[FIXED_TOKENS:] if len(piece.piece) == 1]
     words = Counter(word for text in texts if add_words for word in re.findall(r" \w+|\w\w+", text))

@@ -38,14 +38,10 @@ class Vocabulary:
     def learn(cls, sources: list[str], targets: list[str], subwords: bytes) -> "Vocabulary":
         """From cleaned sentences."""
         counts = Counter("".join(sources))
-        known = {
-            c for c, count in counts.items() if c.isalnum() or c in ".,;:!?'\"-" or count >= SYMBOL_SIGHTINGS
-        }
+        known = {c for c, count in counts.items() if c.isalnum() or c in ".,;:!?'\"-" or count >= SYMBOL_SIGHTINGS}
         processor = sentencepiece.SentencePieceProcessor(model_proto=subwords)
         stride = 1 + len(sources) // 5000
-        source_tokens, target_tokens = (
-            sum(map(len, processor.encode(s[::stride]))) for s in (sources, targets)
-        )
+        source_tokens, target_tokens = (sum(map(len, processor.encode(s[::stride]))) for s in (sources, targets))
         return cls(
             subwords=subwords,
             source_characters="".join(sorted(known - set(STAND_INS))),

@@ -27,9 +27,7 @@ SAMPLES, PICTURES = 6, 2
 
 
 class Board(keras.callbacks.Callback):
-    def __init__(
-        self, folder: Path, settings: dict[str, Any], progress: Progress, validation: BleuValidation
-    ) -> None:
+    def __init__(self, folder: Path, settings: dict[str, Any], progress: Progress, validation: BleuValidation) -> None:
         super().__init__()
         self.folder, self.settings, self.progress, self.validation = folder, settings, progress, validation
         self.meter = Meter()
@@ -38,20 +36,12 @@ class Board(keras.callbacks.Callback):
         self.writer = EventFileWriter(str(self.folder), flush_secs=5)
         # Tells TensorBoard to forget what a killed sitting logged after its last checkpoint.
         restart = event_pb2.SessionLog(status=event_pb2.SessionLog.START)
-        self.writer.add_event(
-            event_pb2.Event(wall_time=time.time(), step=self.progress.step + 1, session_log=restart)
-        )
+        self.writer.add_event(event_pb2.Event(wall_time=time.time(), step=self.progress.step + 1, session_log=restart))
         if not self.progress.step:
-            self.write(
-                hparams.hparams_pb(
-                    {k: v for k, v in self.settings.items() if isinstance(v, int | float | str)}
-                )
-            )
+            self.write(hparams.hparams_pb({k: v for k, v in self.settings.items() if isinstance(v, int | float | str)}))
 
     def write(self, summary: summary_pb2.Summary) -> None:
-        self.writer.add_event(
-            event_pb2.Event(wall_time=time.time(), step=self.progress.step, summary=summary)
-        )
+        self.writer.add_event(event_pb2.Event(wall_time=time.time(), step=self.progress.step, summary=summary))
 
     def on_train_batch_begin(self, batch: int, logs: Any = None) -> None:
         self.meter.begin()
@@ -83,9 +73,7 @@ class Board(keras.callbacks.Callback):
             tf.constant([sample[0] for sample in samples[:PICTURES]]),
         )
         if translator.models[0].config.attention != "none":
-            outputs = details(
-                translator, translator.translate(sources, tf.ones_like(sources, tf.int32), True)
-            )
+            outputs = details(translator, translator.translate(sources, tf.ones_like(sources, tf.int32), True))
             for number, detail in enumerate(unpack({name: x.numpy() for name, x in outputs.items()}), 1):
                 self.write(image_summary(f"attention/{number}", picture(detail)))
         self.writer.flush()

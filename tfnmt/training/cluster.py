@@ -38,9 +38,7 @@ def choose_strategy() -> tf.distribute.Strategy:
             json.loads(os.environ["TF_CONFIG"])["cluster"]
             return tf.distribute.MultiWorkerMirroredStrategy()
         except (ValueError, KeyError, TypeError) as error:
-            raise UserError(
-                f"TF_CONFIG does not describe a cluster and this task in it: {error!r}."
-            ) from error
+            raise UserError(f"TF_CONFIG does not describe a cluster and this task in it: {error!r}.") from error
     if len(tf.config.list_logical_devices("GPU")) > 1:
         return tf.distribute.MirroredStrategy()
     return tf.distribute.get_strategy()

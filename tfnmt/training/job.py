@@ -25,9 +25,7 @@ from tfnmt.training.validation import BleuValidation
 TUNABLE = {"dropout", "label_smoothing", "softmax_samples", "doubly_stochastic"}
 
 
-def fit(
-    run: Run, given: dict[str, Any], fingerprint: list, base: Path, cluster: Cluster, started: float
-) -> None:
+def fit(run: Run, given: dict[str, Any], fingerprint: list, base: Path, cluster: Cluster, started: float) -> None:
     """`given` holds the user's own settings, and `base` is the folder of the model's versions."""
     if cluster.is_chief:
         corpus = load_corpus(run, given)
@@ -36,12 +34,10 @@ def fit(
     cluster.agree(0.0)  # the others wait, and then read what the chief wrote
     if not cluster.is_chief:
         if not run.exists():
-            raise UserError(
-                f"This worker cannot see the chief's {run.folder}. Put --runs-dir on a shared disk."
-            )
+            raise UserError(f"This worker cannot see the chief's {run.folder}. Put --runs-dir on a shared disk.")
         corpus = load_corpus(run, given)
-    report_corpus(corpus)
     settings = Settings.of(run.record["settings"] | given | {"vocabulary_size": len(corpus.vocabulary)})
+    report_corpus(corpus)
     chosen = [f"{flag(name)} {run.record['settings'][name]}" for name in run.record["chosen"]]
     note(f"Chosen      {' '.join(chosen)}")
     validation = train(run, settings, corpus, cluster, started)
@@ -75,9 +71,7 @@ def load_corpus(run: Run, given: dict[str, Any]) -> Corpus:
 
 def create(run: Run, given: dict[str, Any], fingerprint: list, corpus: Corpus) -> None:
     asked, facts = Settings.of(given), dict(corpus.facts)
-    fitted = defaults.fitted(
-        asked.training, facts["target_tokens"], len(corpus.vocabulary), bool(asked.data.init_from)
-    )
+    fitted = defaults.fitted(asked.training, facts["target_tokens"], len(corpus.vocabulary), bool(asked.data.init_from))
     kept = inherit(Run(Path(asked.data.init_from)), given, facts) if asked.data.init_from else {}
     settings = Settings.of(fitted | kept | given | {"vocabulary_size": len(corpus.vocabulary)})
     corpus.vocabulary.save(run.folder)
@@ -115,16 +109,12 @@ def conclude(run: Run, validation: BleuValidation, base: Path) -> None:
     card = cards.describe([(run, step)], translator.config, bleu, validation.bleu.signature())
     note(f"\nExporting step {step:,}, whose validation BLEU is {bleu:.2f} ({card['bleu_signature']}).")
     # A sitting that was killed just after publishing has left this very model there.
-    version = cards.version_of(base, card) or publish(
-        translator, card, base, lambda: cards.check_own(base, run)
-    )
+    version = cards.version_of(base, card) or publish(translator, card, base, lambda: cards.check_own(base, run))
     run.finish(step=step, bleu=bleu, version=int(version.name))
 
     samples = validation.samples(3)
     for source, reference, hypothesis in samples:
-        note(
-            f"\n  source     {source[:200]}\n  reference  {reference[:200]}\n  model      {hypothesis[:200]}"
-        )
+        note(f"\n  source     {source[:200]}\n  reference  {reference[:200]}\n  model      {hypothesis[:200]}")
     example = shlex.quote(" ".join(min((source for source, _, _ in samples), key=len).split())[:200])
     note(
         f"\nTry next:\n  echo {example} | python -m tfnmt.translate {shlex.quote(str(base))}\n"

@@ -14,9 +14,7 @@ from tfnmt.serving.publishing import publish
 from tfnmt.training.validation import metric_for, validate
 
 
-def release(
-    runs: Sequence[Run], search: dict[str, Any], glossary: dict[str, str], base: Path, force: bool
-) -> Path:
+def release(runs: Sequence[Run], search: dict[str, Any], glossary: dict[str, str], base: Path, force: bool) -> Path:
     members = [(run, checkpoints.best_of(run)[0]) for run in runs]
     translator = translator_of(runs, search, glossary)
     metric = metric_for(runs[0].validation, runs[0].settings.training.tokenize)

@@ -31,9 +31,7 @@ class Schedule:
         """Count a step that took `elapsed` seconds. `reserve` seconds must be left for the export."""
         progress.step += 1
         if self.steps:
-            progress.fraction = (
-                1.0 if progress.step == self.last_step(progress) else progress.step / self.steps
-            )
+            progress.fraction = 1.0 if progress.step == self.last_step(progress) else progress.step / self.steps
         elif self.seconds:
             # The step's share of the time that was left, which needs no guess at start-up or validation.
             left = self.seconds - min(reserve, self.seconds / 2) - progress.seconds

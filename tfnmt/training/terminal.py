@@ -26,9 +26,7 @@ def report_corpus(corpus: Corpus) -> None:
         f"Training    {facts['training_examples']:,} examples, {facts['target_tokens']:,} target tokens, "
         f"a vocabulary of {len(corpus.vocabulary):,}"
     )
-    offered = f" of {facts['validation_offered']:,}" * (
-        facts["validation_offered"] > facts["validation_pairs"]
-    )
+    offered = f" of {facts['validation_offered']:,}" * (facts["validation_offered"] > facts["validation_pairs"])
     note(f"Validation  {facts['validation_pairs']:,}{offered} pairs, such as")
     note("            " + "  ->  ".join(text[:60] for text in corpus.validation[0]))
     if overlap := facts["validation_also_in_training"]:
@@ -80,7 +78,8 @@ class Terminal(keras.callbacks.Callback):
         remarks = " (best)" * (progress.best()[0] == progress.step)
         remarks += f", {progress.skipped} steps skipped" * bool(progress.skipped)
         note(
-            f"{duration(progress.seconds):>8}  step {progress.step:,}{self.speed()}, BLEU {logs['val_bleu']:.2f}{remarks}"
+            f"{duration(progress.seconds):>8}  step {progress.step:,}{self.speed()}, "
+            f"BLEU {logs['val_bleu']:.2f}{remarks}"
         )
         if progress.stalled_at == progress.step:
             note("BLEU has stalled, so the run ends early, after a short decay.")

@@ -55,9 +55,7 @@ class BleuValidation(keras.callbacks.Callback):
 
     def samples(self, count: int) -> list[tuple[str, str, str]]:
         """A few sources, each with its reference and the translation by the weights last measured."""
-        pairs = spread(
-            [pair for pair in self.pairs if len(pair[0]) <= LONGEST_SAMPLE] or list(self.pairs), count
-        )
+        pairs = spread([pair for pair in self.pairs if len(pair[0]) <= LONGEST_SAMPLE] or list(self.pairs), count)
         translations = self.translator.best([source for source, _ in pairs])
         return [(*pair, translation) for pair, translation in zip(pairs, translations, strict=True)]
 

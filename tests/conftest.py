@@ -1,0 +1,36 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import tfnmt
+from tests.commands import TINY, run
+from tfnmt import runtime
+
+runtime.start()
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory):
+    """A folder with runs/demo and saved_models/demo/1, which translate the demo grammar well."""
+    folder = tmp_path_factory.mktemp("trained")
+    result = run("fit", "--steps", "150", *TINY, cwd=folder)
+    assert result.returncode == 0, result.stderr
+    (folder / "fit.log").write_text(result.stderr)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def exported(trained):
+    with tfnmt.load(trained / "saved_models/demo") as translator:
+        yield translator
+
+
+@pytest.fixture
+def shared_data():
+    if not os.environ.get("TFNMT_DATA"):
+        pytest.skip("TFNMT_DATA does not name the public corpora")
+    return Path(os.environ["TFNMT_DATA"])
