@@ -69,7 +69,8 @@ def test_help_and_mistakes_do_not_load_tensorflow(command):
 
 def test_flags_beat_the_config_file_which_beats_the_preset(folder):
     (folder / "run.toml").write_bytes(
-        b'\xef\xbb\xbftrain = ["a.en", "a.de"]\r\npreset = "bahdanau"\r\ncell = "rnn"\r\nhidden-size = 7\r\nminutes = 3\r\n'
+        b'\xef\xbb\xbftrain = ["a.en", "a.de"]\r\npreset = "bahdanau"\r\n'
+        b'cell = "rnn"\r\nhidden-size = 7\r\nminutes = 3\r\n'
     )
     _, given = fit.parse(["--config", "run.toml", "--hidden-size", "9", "--steps", "4"])
     assert [given[name] for name in ("attention", "cell", "hidden_size", "steps")] == ["additive", "rnn", 9, 4]

@@ -11,7 +11,8 @@ from tfnmt import loading
 from tfnmt.calling import Translator
 
 CAT, CAT_ZH = "Anna saw a cat.", "安娜看见了一只猫。"
-PO = 'msgid ""\nmsgstr ""\n"Language: {}\\n"\n"Content-Type: text/plain; charset=UTF-8\\n"\n\n#, c-format\nmsgid "%s saw %d cats.\\n"\nmsgstr ""\n'
+PO = 'msgid ""\nmsgstr ""\n"Language: {}\\n"\n"Content-Type: text/plain; charset=UTF-8\\n"\n\n'
+PO += '#, c-format\nmsgid "%s saw %d cats.\\n"\nmsgstr ""\n'
 
 
 @pytest.fixture

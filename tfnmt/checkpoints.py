@@ -25,6 +25,9 @@ class Progress:
     skipped_in_a_row: int = 0
     stalled_at: int | None = None  # the step at which early stopping began its decay
 
+    def __post_init__(self) -> None:
+        self.bleu = [(step, score) for step, score in self.bleu]  # JSON has no tuples
+
     def best(self) -> tuple[int, float]:
         """The later of two equal scores wins."""
         return max(self.bleu, key=lambda entry: (entry[1], entry[0]), default=(self.step, 0.0))
@@ -59,7 +62,7 @@ def best_of(run: Run) -> tuple[int, float]:
 
 
 def load_vocabulary(run: Run) -> Vocabulary:
-    run.check_exists()
+    run.check_readable()
     return Vocabulary.load(run.folder)
 
 

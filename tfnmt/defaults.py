@@ -43,6 +43,6 @@ def fitted(length: TrainingConfig, corpus_tokens: int, vocabulary_size: int, fin
         "dropout": round(min(0.4, max(0.05, 0.085 * math.log2(max(passes, 1)))), 2),
         "softmax_samples": 700 if vocabulary_size > 2000 else 0,
         "batch_tokens": 1200 if tokens < 10e6 else 2400,
-        "learning_rate": 0.001 if fine_tuning else 0.004 if usable < 30e6 else 0.002,
+        "learning_rate": 0.001 if fine_tuning else 0.0035 if usable < 30e6 else 0.002,
         "validations": 6 if length.minutes or length.steps or length.epochs else 12,
     }

@@ -24,7 +24,7 @@ DEMO = {
     "hidden_size": 96,
     "dropout": 0.05,
     "learning_rate": 0.008,
-    "vocabulary_size": 900,
+    "vocabulary_size": 620,
 }
 DEMO_STEPS = 400
 

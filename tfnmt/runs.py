@@ -42,17 +42,16 @@ class Run:
     def exists(self) -> bool:
         return (self.folder / "run.json").is_file()
 
-    def check_exists(self) -> None:
+    def check_readable(self) -> None:
         if not self.exists():
             raise UserError(f"{self.folder} is not a run folder: it has no run.json.")
+        if (version := read_json(self.folder / "run.json")["format"]) > RUN_FORMAT:
+            raise UserError(f"{self.folder} has format {version}, from a newer tfnmt. Upgrade to open it.")
 
     @cached_property
     def record(self) -> dict[str, Any]:
-        self.check_exists()
-        record = read_json(self.folder / "run.json")
-        if record["format"] > RUN_FORMAT:
-            raise UserError(f"{self.folder} has format {record['format']}, from a newer tfnmt. Upgrade to open it.")
-        return record
+        self.check_readable()
+        return read_json(self.folder / "run.json")
 
     @property
     def settings(self) -> Settings:

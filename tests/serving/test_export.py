@@ -25,7 +25,8 @@ signature = meta.signature_def["serving_default"]
 (text,) = session.run(signature.outputs["translation"].name, {signature.inputs["text"].name: ["Anna saw a cat."]})
 graph = meta.graph_def
 nodes = [*graph.node, *(node for function in graph.library.function for node in function.node_def)]
-print(json.dumps([text.decode(), "tfnmt" in sys.modules, sorted({node.op for node in nodes}), "_XlaMustCompile" in str(graph.library)]))
+xla = any("_XlaMustCompile" in x.attr and x.attr["_XlaMustCompile"].b for x in [*nodes, *graph.library.function])
+print(json.dumps([text.decode(), "tfnmt" in sys.modules, sorted({node.op for node in nodes}), xla]))
 """
 
 

@@ -59,7 +59,7 @@ def arrays(run, step):
 def test_a_stopped_run_ends_like_one_left_alone(folder, monkeypatch, no_export):
     call("fit", *SMALL, "--steps", "20", "--name", "alone")
     with monkeypatch.context() as patch, pytest.raises(Interrupted, match="Saved at step 10"):
-        stop = lambda board, *_: board.progress.step == 9 and os.kill(os.getpid(), signal.SIGTERM)  # noqa: E731
+        stop = lambda board, *_, **__: board.progress.step == 9 and os.kill(os.getpid(), signal.SIGTERM)  # noqa: E731
         patch.setattr(Board, "on_train_batch_begin", stop)
         call("fit", *SMALL, "--steps", "20", "--name", "stopped")
     (folder / "runs").rename(folder / "moved")

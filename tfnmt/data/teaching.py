@@ -15,14 +15,15 @@ from tfnmt.ids import CLOSING_TAG, END, FIRST_SPAN, FIRST_VALUE, OPENING_TAG, RE
 from tfnmt.scripts import UNSPACED
 
 Ids = list[int]
+Place = tuple[int, int]  # start and end
 MOST_CELLS = 2_000_000  # of word pairs counted
-LEAST_DICE = 0.4
+LEAST_DICE, NEAR_BEST = 0.4, 0.7
 FUNCTION_WORDS = 12  # the commonest source words, which no placeholder stands for
 
 
 class Sentence(NamedTuple):
     ids: Ids
-    words: dict[tuple[int, ...], tuple[int, int]]  # those that occur once, with their start and end
+    words: dict[tuple[int, ...], Place]  # those that occur once
 
 
 class Teacher:
@@ -51,12 +52,7 @@ class Teacher:
         return [self.alter(*sentences[number % len(sentences)], dictionary) for number in range(count)]
 
     def alter(self, source: Sentence, target: Sentence, dictionary: dict) -> tuple[Ids, Ids]:
-        twins = {
-            target.words[dictionary[word]]: place
-            for word, place in source.words.items()
-            if dictionary.get(word) in target.words
-        }
-        links = [(place, twin) for twin, place in twins.items()]
+        links = links_between(source, target, dictionary)
         links = sorted(self.draw.sample(links, min(len(links), self.draw.choice((1, 1, 2, 2, 3, 4, 6)))))
         # Each token is a list, so that edits leave positions as they are.
         sides = [[[id_] for id_ in sentence.ids] for sentence in (source, target)]
@@ -84,8 +80,23 @@ class Teacher:
         return altered[0], altered[1]
 
 
+def links_between(source: Sentence, target: Sentence, dictionary: dict) -> list[tuple[Place, Place]]:
+    """Source words, each with its likeliest translation here and any likely ones that touch that."""
+    links, taken = [], set[int]()
+    for word, place in source.words.items():
+        if not (found := [target.words[twin] for twin in dictionary.get(word, ()) if twin in target.words]):
+            continue
+        start, end = found[0]
+        for other_start, other_end in found[1:] * 2:  # twice, since one may touch only through another
+            start, end = (other_start if other_end == start else start), (other_end if other_start == end else end)
+        if taken.isdisjoint(range(start, end)):
+            taken.update(range(start, end))
+            links.append((place, (start, end)))
+    return links
+
+
 def translations(sentences: list[tuple[Sentence, Sentence]]) -> dict:
-    """For each source word, the target word with the highest Dice coefficient, where that is high."""
+    """For each source word, the target words with a high Dice coefficient, highest first."""
     counts = [Counter(word for pair in sentences for word in pair[side].words) for side in (0, 1)]
     words = [[word for word, count in side.most_common() if count > 1] for side in counts]
     words[0] = words[0][FUNCTION_WORDS:]
@@ -102,4 +113,9 @@ def translations(sentences: list[tuple[Sentence, Sentence]]) -> dict:
     alone = [np.array([count[word] for word in side]) for side, count in zip(words, counts, strict=True)]
     dice = 2 * together / (alone[0][source] + alone[1][target])
     good = np.flatnonzero((dice >= LEAST_DICE) & (together > 1))
-    return {words[0][source[at]]: words[1][target[at]] for at in good[np.argsort(dice[good], kind="stable")]}
+    best: dict[int, float] = {}
+    dictionary: dict = {}
+    for at in good[np.argsort(-dice[good], kind="stable")]:
+        if dice[at] >= NEAR_BEST * best.setdefault(source[at], dice[at]):
+            dictionary.setdefault(words[0][source[at]], []).append(words[1][target[at]])
+    return dictionary

@@ -38,7 +38,9 @@ def open_bytes(path: Path | None) -> Iterator[BinaryIO]:
     """Open a file, or standard input for None. A failure to read it becomes a UserError."""
     try:
         if path is None:
-            yield sys.stdin.buffer
+            # Not sys.stdin itself: Python aborts at exit if a thread is still waiting to read that.
+            with open(sys.stdin.fileno(), "rb", closefd=False) as keyboard:
+                yield keyboard
         else:
             with gzip.open(path) if is_gzipped(path) else path.open("rb") as stream:
                 yield cast(BinaryIO, stream)
@@ -79,9 +81,6 @@ def read_lines(path: Path | None, encoding: str = "utf-8") -> Iterator[str]:
                 yield line
         except UnicodeError:  # utf-16 without a byte-order mark
             raise wrong_encoding(name, number + 1, encoding) from None
-        finally:
-            if not stream.closed:
-                text.detach()  # or standard input would be closed with it
 
 
 def wrong_line_ends(path: Path) -> UserError:

@@ -29,7 +29,6 @@ class Bleu(keras.metrics.Metric):
         if smooth not in ("exp", "none"):
             raise UserError(f"smooth must be exp or none, got {smooth!r}.")
         self.tokenize, self.smooth, self.lowercase = tokenize, smooth, lowercase
-        self._direction = "up"  # lets Keras's callbacks see that more is better
         self.matches = self.add_variable((ORDERS,), "zeros", "int64", name="matches")
         self.totals = self.add_variable((ORDERS,), "zeros", "int64", name="totals")
         self.reference_length = self.add_variable((), "zeros", "int64", name="reference_length")

@@ -6,7 +6,6 @@ workers. Here the replicas sum first, and then all apply the same update.
 
 from collections.abc import Iterator
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import keras
 import tensorflow as tf
@@ -14,7 +13,6 @@ import tensorflow as tf
 from tfnmt.ids import END, PAD
 
 Batch = tuple[tf.Tensor, tf.Tensor]  # source and target
-WATCHED: WeakKeyDictionary = WeakKeyDictionary()  # kept off the model, which would save them as its state
 
 
 class Perplexity(keras.metrics.Mean):
@@ -24,15 +22,6 @@ class Perplexity(keras.metrics.Mean):
 
 class Trainable(keras.Model):
     """The training and test steps of a model that can sum its losses over a batch."""
-
-    @property
-    def watched(self) -> list[keras.metrics.Metric]:
-        """Metrics that callbacks compute. Keras looks among a model's metrics to learn which way is better."""
-        return WATCHED.setdefault(self, [])
-
-    @property
-    def metrics(self) -> list[keras.metrics.Metric]:
-        return super().metrics + self.watched
 
     def summed_losses(
         self, source: tf.Tensor, target: tf.Tensor, seed: tf.Tensor | None = None

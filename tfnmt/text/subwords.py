@@ -52,12 +52,13 @@ def train_subwords(texts: list[str], size: int, unit: str = "subword") -> bytes:
     rare = dict.fromkeys(ord(character) for character, _ in counts.most_common()[size - FIXED_TOKENS :])
     model = io.BytesIO()
     with tempfile.NamedTemporaryFile(buffering=0) as rules:
-        rules.write(b"41\t41\n")  # A stays A. With no rule at all, every load would log a note.
+        # With no rule at all, every load would log a note. Escaped text never sets this one off.
+        rules.write(b"1A 1A\t1A\n")
         sentencepiece.SentencePieceTrainer.train(
             sentence_iterator=(text.translate(rare) for text in texts),
             model_writer=model,
-            model_type="bpe",
-            vocab_size=size if unit == "subword" else FIXED_TOKENS + len(counts) - len(rare),
+            model_type="unigram" if unit == "subword" else "char",
+            vocab_size=size,
             hard_vocab_limit=False,  # a small corpus gets a smaller vocabulary
             character_coverage=1.0,
             byte_fallback=True,
@@ -80,7 +81,7 @@ def with_words(model: bytes, texts: list[str], size: int, add_words: bool) -> by
     """Keep a model's single characters, and add the commonest words. Other words are spelled out."""
     proto = sentencepiece_model_pb2.ModelProto.FromString(model)  # type: ignore[attr-defined]
     proto.trainer_spec.model_type = proto.trainer_spec.UNIGRAM  # with equal scores, the fewest tokens win
-    singles = [piece.piece for piece in proto.pieces[FIXED_TOKENS:] if len(piece.piece) == 1]
+    singles = [piece.piece for piece in proto.pieces[FIXED_TOKENS:]]
     words = Counter(word for text in texts if add_words for word in re.findall(r" \w+|\w\w+", text))
     del proto.pieces[FIXED_TOKENS:]
     for piece in [*singles, *(word for word, _ in words.most_common(size - FIXED_TOKENS - len(singles)))]:

@@ -54,7 +54,7 @@ class Board(keras.callbacks.Callback):
     def write_training(self) -> None:
         if self.meter.steps:
             rate = {
-                "learning_rate": float(self.model.optimizer.learning_rate),
+                "learning_rate": self.model.optimizer.learning_rate.numpy(),
                 "skipped_steps": self.progress.skipped,
             }
             for name, value in (self.meter.means() | rate).items():

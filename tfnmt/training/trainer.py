@@ -2,11 +2,11 @@
 
 import math
 import random
-import warnings
 from functools import partial
 from pathlib import Path
 
 import keras
+import tensorflow as tf
 
 from tfnmt import checkpoints, runtime
 from tfnmt.config import TrainingConfig
@@ -23,7 +23,8 @@ from tfnmt.training.schedule import Schedule
 from tfnmt.training.terminal import Terminal
 from tfnmt.training.validation import BleuValidation
 
-UNBOUNDED = 2**62  # Pacing ends the epochs, and the run
+# Pacing ends each epoch. Without a stated length, Keras would hold every epoch to the first one's.
+ENDLESS = tf.data.experimental.assert_cardinality(2**62)
 
 
 def make_optimizer(config: TrainingConfig) -> keras.optimizers.Optimizer:
@@ -88,13 +89,11 @@ def train(run: Run, settings: Settings, corpus: Corpus, cluster: Cluster, starte
     pacing = Pacing(schedule, progress, cluster, started, save, config.checkpoint_seconds)
     board = Board(run.folder / "logs", settings.values(), progress, validation)
     callbacks = [validation, pacing, board, Terminal(progress, schedule.seconds)]
-    with pacing.catching_signals(), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Your input ran out of data")
+    with pacing.catching_signals():
         model.fit(
-            batches.dataset(lambda: progress.step),
+            batches.dataset(lambda: progress.step).apply(ENDLESS),
             initial_epoch=progress.interval,
             epochs=schedule.intervals,
-            steps_per_epoch=UNBOUNDED,
             callbacks=callbacks if cluster.is_chief else [pacing],
             shuffle=False,
             verbose=0,

@@ -38,12 +38,6 @@ class BleuValidation(keras.callbacks.Callback):
             self.translator = GraphTranslator([Seq2Seq.portable(model.config)], self.vocabulary, self.search)
         super().set_model(model)
 
-    def on_train_begin(self, logs: Any = None) -> None:
-        self.model.watched.append(self.bleu)
-
-    def on_train_end(self, logs: Any = None) -> None:
-        self.model.watched.remove(self.bleu)
-
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         logs["val_bleu"] = self.measure()
         written, wanted = self.bleu.lengths()
