@@ -81,13 +81,15 @@ def main(argv: Sequence[str] | None = None) -> None:
         return
     runtime.start()
     runtime.keep_freed_memory()
+    from tfnmt.training import job
     from tfnmt.training.cluster import Cluster
-    from tfnmt.training.job import fit
 
     cluster = Cluster()
     with run.locked() if cluster.is_chief else nullcontext():
         if has_work():
-            fit(run, given, data, base, cluster, started)
+            validation = job.prepare_and_train(run, given, data, cluster, started)
+            if cluster.is_chief:
+                job.conclude(run, validation, base)
 
 
 if __name__ == "__main__":

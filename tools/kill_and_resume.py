@@ -1,6 +1,6 @@
 """Kill a run with SIGKILL at random moments, and check that it ends bit for bit like one left alone.
 
-  python tools/kill_and_resume.py --kills 20 -- --train train.en train.de --steps 600 --seed 1
+  python -m tools.kill_and_resume --kills 20 -- --train train.en train.de --steps 600 --seed 1
 
 Each kill comes at a random time after the sitting's first checkpoint, so that it lands among training
 steps, validations and checkpoint writes. One in five instead comes at any time from the start.

@@ -1,6 +1,6 @@
 """Load a server on this machine with one-sentence requests, and report throughput and latency.
 
-python tools/load.py en-de sentences.txt --port 8500 --callers 1 16 64 --requests 1000
+python -m tools.load en-de sentences.txt --port 8500 --callers 1 16 64 --requests 1000
 """
 
 import argparse

@@ -25,8 +25,10 @@ from tfnmt.training.validation import BleuValidation
 TUNABLE = {"dropout", "label_smoothing", "softmax_samples", "doubly_stochastic"}
 
 
-def fit(run: Run, given: dict[str, Any], fingerprint: list, base: Path, cluster: Cluster, started: float) -> None:
-    """`given` holds the user's own settings, and `base` is the folder of the model's versions."""
+def prepare_and_train(
+    run: Run, given: dict[str, Any], fingerprint: list, cluster: Cluster, started: float
+) -> BleuValidation:
+    """Start or resume a run, and train it to its end. `given` holds the user's own settings."""
     if cluster.is_chief:
         corpus = load_corpus(run, given)
         if not run.exists():
@@ -39,10 +41,9 @@ def fit(run: Run, given: dict[str, Any], fingerprint: list, base: Path, cluster:
     settings = Settings.of(run.record["settings"] | given | {"vocabulary_size": len(corpus.vocabulary)})
     report_corpus(corpus)
     chosen = [f"{flag(name)} {run.record['settings'][name]}" for name in run.record["chosen"]]
-    note(f"Chosen      {' '.join(chosen)}")
-    validation = train(run, settings, corpus, cluster, started)
-    if cluster.is_chief:
-        conclude(run, validation, base)
+    if chosen:
+        note("Chosen      " + f"\n{'':12}".join(" ".join(chosen[at : at + 4]) for at in range(0, len(chosen), 4)))
+    return train(run, settings, corpus, cluster, started)
 
 
 def load_corpus(run: Run, given: dict[str, Any]) -> Corpus:
@@ -103,6 +104,7 @@ def inherit(parent: Run, given: dict[str, Any], facts: dict[str, Any]) -> dict[s
 
 
 def conclude(run: Run, validation: BleuValidation, base: Path) -> None:
+    """Export the best weights under `base`, the folder of the model's versions."""
     step, bleu = checkpoints.best_of(run)
     translator = validation.translator
     translator.models[0].load_weights(run.checkpoint(step))

@@ -30,7 +30,7 @@ def report_corpus(corpus: Corpus) -> None:
     note(f"Validation  {facts['validation_pairs']:,}{offered} pairs, such as")
     note("            " + "  ->  ".join(text[:60] for text in corpus.validation[0]))
     if overlap := facts["validation_also_in_training"]:
-        note(f"Warning     {overlap:,} validation sentences also occur in training, which flatters BLEU.")
+        note(f"Warning     Training also has {overlap:,} of the validation sentences, which flatters BLEU.")
 
 
 class Terminal(keras.callbacks.Callback):
