@@ -122,7 +122,7 @@ def test_a_second_fit_on_one_run_is_refused(folder):
 def test_the_terminal_tells_the_story_without_noise(trained):
     log = (trained / "fit.log").read_text()
     assert log.startswith("No --train was given") and "synthetic" in log and "Try next" in log
-    assert log.count("tokens/s, BLEU") == 6 and not any(noise in log for noise in ("WARNING", ".cc", "Warning"))
+    assert log.count("tokens/s, BLEU") == 5 and not any(noise in log for noise in ("WARNING", ".cc", "Warning"))
 
 
 def test_tensorboard_explains_the_run(trained):
@@ -130,5 +130,5 @@ def test_tensorboard_explains_the_run(trained):
     names = ("loss", "perplexity", "learning_rate", "gradient_norm", "tokens_per_second")
     wanted = {"validation/length_ratio", "validation/samples", "attention/1", "_hparams_/session_start_info"}
     assert wanted | {f"train/{name}" for name in names} <= set(events.Tags()["tensors"])
-    assert [event.step for event in events.Tensors("validation/bleu")] == [25, 50, 75, 100, 125, 150]
+    assert [event.step for event in events.Tensors("validation/bleu")] == [30, 60, 90, 120, 150]
     assert 1 <= len(list(trained.glob("runs/demo/checkpoints/*"))) <= 2

@@ -180,7 +180,7 @@ class TrainingConfig(Config):
     weight_decay: float = setting(0.05, "decoupled weight decay", least=0)
     clip_norm: float = setting(1.0, "limit on the gradient's global norm", least=1e-6)
     precision: Literal["auto", "float32", "bfloat16", "float16"] = setting("auto", "arithmetic in training")
-    validations: int = setting(6, "how many times BLEU is measured in the run", least=1)
+    validations: int = setting(5, "how many times BLEU is measured in the run", least=1)
     checkpoint_seconds: float = setting(120.0, "time between checkpoints, besides validations", least=0)
     tokenize: BleuTokenizer | None = setting(None, "BLEU tokeniser; zh for Chinese targets, else 13a")
 

@@ -33,16 +33,16 @@ def fitted(length: TrainingConfig, corpus_tokens: int, vocabulary_size: int, fin
     # A wider model pays only with both the data and the time to fill it.
     usable = min(tokens, 40 * corpus_tokens)
     embedding, encoder, decoder = (
-        (256, 128, 256) if usable < 8e6 else (256, 256, 256) if usable < 30e6 else (256, 256, 512)
+        (192, 128, 256) if usable < 8e6 else (256, 256, 256) if usable < 30e6 else (256, 256, 512)
     )
     return {
         "embedding_size": embedding,
         "hidden_size": encoder,
         "decoder_size": decoder,
         # The more often the same pairs come round, the more there is to overfit.
-        "dropout": round(min(0.4, max(0.05, 0.085 * math.log2(max(passes, 1)))), 2),
+        "dropout": round(min(0.4, max(0.05, 0.07 * math.log2(max(passes, 1)))), 2),
         "softmax_samples": 700 if vocabulary_size > 2000 else 0,
         "batch_tokens": 1200 if tokens < 10e6 else 2400,
         "learning_rate": 0.001 if fine_tuning else 0.0035 if usable < 30e6 else 0.002,
-        "validations": 6 if length.minutes or length.steps or length.epochs else 12,
+        "validations": 5 if length.minutes or length.steps or length.epochs else 12,
     }

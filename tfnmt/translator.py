@@ -141,9 +141,9 @@ class GraphTranslator:
             )
 
         dtypes = (tf.int32, tf.int64, tf.float32, tf.float32, tf.int64)
-        order, (tokens, token_counts, scores, cells, cell_counts) = in_batches(
-            search_batch, lengths, SEARCH_TOKENS, dtypes
-        )
+        with self.model.weights_read_once():
+            order, found = in_batches(search_batch, lengths, SEARCH_TOKENS, dtypes)
+        tokens, token_counts, scores, cells, cell_counts = found
         back = tf.math.invert_permutation(order)
         by_rank = tf.reshape(back * ranks + tf.range(ranks)[:, None], [-1])
         return (
@@ -163,7 +163,10 @@ class GraphTranslator:
             rows = tf.gather(scored[:, 0], numbers)
             return (forced_log_probs(self.model, *(tf.gather(side, rows).to_tensor() for side in sides)),)
 
-        order, (log_probs,) = in_batches(score_batch, tf.gather_nd(lengths, scored), MAX_SCORED_TOKENS, (tf.float32,))
+        with self.model.weights_read_once():
+            order, (log_probs,) = in_batches(
+                score_batch, tf.gather_nd(lengths, scored), MAX_SCORED_TOKENS, (tf.float32,)
+            )
         return tf.tensor_scatter_nd_update(tf.fill(tf.shape(source), IMPOSSIBLE), tf.gather(scored, order), log_probs)
 
 

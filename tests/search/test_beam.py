@@ -1,5 +1,4 @@
 import itertools
-from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -75,8 +74,6 @@ def test_a_beam_of_one_is_greedy():
 
 class Chain:
     """A model whose next token depends only on the last."""
-
-    weights_read_once = nullcontext
 
     def __init__(self, following):
         self.table = np.full((RESERVED + 4, RESERVED + 4), -20, np.float32)

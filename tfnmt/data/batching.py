@@ -46,7 +46,7 @@ class Batches:
         """The order of the pairs, and of the batches cut from it."""
         random = np.random.default_rng([self.seed, pass_number])
         # Noise lets a pair meet new neighbours in each pass, while sources stay of similar length.
-        roughly = self.pairs.lengths[:, 0] * random.uniform(0.8, 1.2, len(self.sizes)).astype(np.float32)
+        roughly = self.pairs.lengths[:, 0] * random.uniform(0.92, 1.08, len(self.sizes)).astype(np.float32)
         return np.lexsort((roughly, self.sizes)), random.permutation(len(self))
 
     def __getitem__(self, step: int) -> tuple[np.ndarray, np.ndarray]:
@@ -70,6 +70,7 @@ class Batches:
 
         ids = tf.TensorSpec([None, None], tf.int32)
         options = tf.data.Options()
+        options.autotune.enabled = False  # there is nothing to tune, and its thread can hold up a new epoch
         # Every worker makes the same batches, and keeps its share of each one's rows.
         options.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.DATA
         return tf.data.Dataset.from_generator(generate, output_signature=(ids, ids)).with_options(options).prefetch(2)

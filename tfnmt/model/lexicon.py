@@ -27,7 +27,8 @@ class Lexicon(Configured):
         return self.rows(self.table, tokens) * self.config.embedding_size**0.5
 
     def rows(self, weight: keras.Variable, tokens: tf.Tensor) -> tf.Tensor:
-        return tf.cast(tf.gather(weight.value, tokens), self.compute_dtype)
+        # Gathering from the variable itself would make TensorFlow copy all of it at every later read.
+        return tf.cast(tf.gather(tf.convert_to_tensor(weight.value), tokens), self.compute_dtype)
 
     def features(self, outputs: tf.Tensor) -> tf.Tensor:
         """Decoder outputs [rows, embedding_size], brought into the table's space."""

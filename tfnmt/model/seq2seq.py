@@ -47,12 +47,15 @@ class Seq2Seq(Configured, Trainable):
 
     @contextmanager
     def weights_read_once(self) -> Iterator[None]:
-        """Read and cast the recurrent weights here, not at every turn of a loop."""
+        """Read the weights here, not at every turn of a loop, and cast all but the large table."""
         with keras.StatelessScope(initialize_variables=False) as scope:
             if scope.original_scope:  # in an ensemble, keep what the other members have read
                 scope.state_mapping |= scope.original_scope.state_mapping
-            for weight in self.encoder.weights + self.decoder.weights:
-                scope.add_update((weight, tf.cast(tf.convert_to_tensor(weight.value), self.compute_dtype)))
+            for weight in self.trainable_weights:
+                value = tf.convert_to_tensor(weight.value)
+                scope.add_update(
+                    (weight, value if weight is self.lexicon.table else tf.cast(value, self.compute_dtype))
+                )
             yield
 
     def start(self, source: tf.Tensor, drop: Dropout = NO_DROPOUT) -> tuple[Memory, DecoderState]:

@@ -127,16 +127,13 @@ def beam_search(
     unscored = tf.fill([batch, size], IMPOSSIBLE)
     longest = [batch, size, tf.reduce_max(constraints.limit)]
     results = Hypotheses(tf.fill(longest, PAD), unscored, unscored, tf.zeros([*longest, seen]))
-    with model.weights_read_once():
-        memory, state = model.start(source)
-        sentences = Sentences(
-            tf.range(batch)[:, None], tf.sequence_mask(beam_sizes), source != PAD, constraints, memory
-        )
-        first = (sentences, beams, state, results)
-        shapes = loose_shapes(first)
-        any_size = tf.nest.map_structure(lambda tensor: tf.TensorShape([None] * tensor.shape.rank), first)
-        shapes = (any_size[0]._replace(memory=shapes[0].memory), any_size[1], shapes[2], any_size[3])
-        *_, results = tf.while_loop(lambda live, *_: tf.size(live.places) > 0, advance, first, shapes)
+    memory, state = model.start(source)
+    sentences = Sentences(tf.range(batch)[:, None], tf.sequence_mask(beam_sizes), source != PAD, constraints, memory)
+    first = (sentences, beams, state, results)
+    shapes = loose_shapes(first)
+    any_size = tf.nest.map_structure(lambda tensor: tf.TensorShape([None] * tensor.shape.rank), first)
+    shapes = (any_size[0]._replace(memory=shapes[0].memory), any_size[1], shapes[2], any_size[3])
+    *_, results = tf.while_loop(lambda live, *_: tf.size(live.places) > 0, advance, first, shapes)
 
     order = tf.argsort(results.scores, direction="DESCENDING", stable=True)
     return Hypotheses(*(tf.gather(tensor, order, batch_dims=1) for tensor in results))

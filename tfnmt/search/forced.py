@@ -18,7 +18,6 @@ def forced_log_probs(model: Searchable, source: tf.Tensor, target: tf.Tensor) ->
         chosen = tf.gather(log_probs, target[:, at], batch_dims=1)
         return at + 1, state, total + tf.where(target[:, at] != PAD, chosen, 0.0)
 
-    with model.weights_read_once():
-        memory, state = model.start(source)
-        first = (tf.constant(0), state, tf.zeros(tf.shape(source)[:1]))
-        return tf.while_loop(lambda at, *_: at < tf.shape(target)[1], advance, first, loose_shapes(first))[2]
+    memory, state = model.start(source)
+    first = (tf.constant(0), state, tf.zeros(tf.shape(source)[:1]))
+    return tf.while_loop(lambda at, *_: at < tf.shape(target)[1], advance, first, loose_shapes(first))[2]

@@ -11,7 +11,7 @@ class Searchable(Protocol):
     each hypothesis, with a sentence's hypotheses side by side."""
 
     def weights_read_once(self) -> AbstractContextManager:
-        """Surrounds a whole search."""
+        """Surrounds searches, so that their loops do not read the weights at every turn."""
 
     def start(self, source: tf.Tensor) -> tuple[Any, Any]:
         """Memory and first state, for ids [batch, source]."""
