@@ -76,7 +76,8 @@ def test_a_stopped_run_ends_like_one_left_alone(folder, monkeypatch, no_export):
 def test_a_killed_run_ends_like_one_left_alone():
     tool = [
         sys.executable,
-        ROOT / "tools/kill_and_resume.py",
+        "-m",
+        "tools.kill_and_resume",
         "--kills",
         "1",
         "--within",

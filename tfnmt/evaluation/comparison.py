@@ -6,7 +6,8 @@ from typing import Any
 import sacrebleu
 from sacrebleu.significance import PairedTest
 
-RESAMPLES = 1000
+RESAMPLES, FEWEST_RESAMPLES = 1000, 100
+RESAMPLED_SENTENCES = 10_000_000  # sacreBLEU holds all resamples in memory at once
 
 
 def sacre_bleu(tokenize: str, smooth: str, lowercase: bool, **options: Any) -> sacrebleu.BLEU:
@@ -20,8 +21,9 @@ def compare(systems: list[list[str]], references: list[list[str]], bleu: sacrebl
     # The test resamples the baseline only beside another system, so a lone one is paired with itself.
     paired = named if len(named) > 1 else [*named, ("itself", systems[0])]
     metrics = {"bleu": bleu, "chrf": sacrebleu.CHRF()}
+    resamples = max(FEWEST_RESAMPLES, min(RESAMPLES, RESAMPLED_SENTENCES // len(systems[0])))
     results: Any
-    _, results = PairedTest(paired, metrics, references, test_type="bs", n_samples=RESAMPLES)()
+    _, results = PairedTest(paired, metrics, references, test_type="bs", n_samples=resamples)()
     _, bleus, chrfs = results.values()
     return [
         {

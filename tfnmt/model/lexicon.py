@@ -6,6 +6,7 @@ import tensorflow as tf
 
 from tfnmt.config import ModelConfig
 from tfnmt.model.layers import Configured, Linear, rms_normalise
+from tfnmt.model.softmax import cross_entropy
 
 
 class Lexicon(Configured):
@@ -48,20 +49,17 @@ class Lexicon(Configured):
         """The label-smoothed loss and the cross-entropy, each summed over the tokens."""
         candidates, chance, columns = self.candidates(labels, seed)
         table, features = self.rows(self.table, candidates), self.features(outputs)
-        bias = self.rows(self.bias, candidates)
+        bias = tf.cast(self.rows(self.bias, candidates), tf.float32)
         # A sampled token stands for 1 / chance tokens, which keeps the softmax's denominator unbiased.
-        corrected = bias - tf.cast(tf.math.log(chance), bias.dtype)
-        logits = tf.nn.bias_add(tf.matmul(features, table, transpose_b=True), corrected)
-        surprise = tf.nn.sparse_softmax_cross_entropy_with_logits(columns, tf.cast(logits, tf.float32))
-        cross_entropy = tf.reduce_sum(surprise)
+        surprise = cross_entropy(features, table, bias - tf.math.log(chance), columns)
 
         # Smoothing adds (the label's logit - the mean logit). That is linear in the table, so it
         # needs no second pass over the logits.
-        table, features, bias = (tf.cast(x, tf.float32) for x in (table, features, bias))
+        table, features = tf.cast(table, tf.float32), tf.cast(features, tf.float32)
         share = (1 / chance) / tf.reduce_sum(1 / chance)
         lead = tf.reduce_sum(features * (tf.gather(table, columns) - tf.matmul(share[None], table)))
         lead += tf.reduce_sum(tf.gather(bias, columns) - tf.reduce_sum(share * bias))
-        return cross_entropy + self.config.label_smoothing * lead, cross_entropy
+        return surprise + self.config.label_smoothing * lead, surprise
 
     def candidates(self, labels: tf.Tensor, seed: tf.Tensor | None) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
         """The tokens in the softmax, each one's chance of being there, and each label's place among them."""

@@ -14,7 +14,7 @@ from tfnmt.scripts import UNSPACED, is_common
 from tfnmt.text.patterns import STAND_INS
 from tfnmt.text.subwords import train_subwords
 
-SYMBOL_SIGHTINGS = 5  # a symbol met less often than this is copied, like one never met
+SIGHTINGS = 5  # a symbol or spelling met less often than this counts as never met
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,7 +38,7 @@ class Vocabulary:
     def learn(cls, sources: list[str], targets: list[str], subwords: bytes) -> "Vocabulary":
         """From cleaned sentences."""
         counts = Counter("".join(sources))
-        known = {c for c, count in counts.items() if c.isalnum() or c in ".,;:!?'\"-" or count >= SYMBOL_SIGHTINGS}
+        known = {c for c, count in counts.items() if c.isalnum() or c in ".,;:!?'\"-" or count >= SIGHTINGS}
         processor = sentencepiece.SentencePieceProcessor(model_proto=subwords)
         stride = 1 + len(sources) // 5000
         source_tokens, target_tokens = (sum(map(len, processor.encode(s[::stride]))) for s in (sources, targets))
@@ -81,6 +81,7 @@ def usual_spellings(sentences: list[str], most: int = 20_000) -> dict[str, str]:
     # A sentence's first word says nothing about its usual case.
     counts = Counter(word for sentence in sentences for word in re.findall(r"[^\W\d_]+", sentence)[1:])
     usual: dict[str, str] = {}
-    for word, _ in counts.most_common(10 * most):
-        usual.setdefault(word.lower(), word)
+    for word, count in counts.most_common(10 * most):
+        if count >= SIGHTINGS:  # these go into the export, where a rare name has no business
+            usual.setdefault(word.lower(), word)
     return dict([(key, word) for key, word in usual.items() if key != word][:most])

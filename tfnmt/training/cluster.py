@@ -2,6 +2,8 @@
 
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import tensorflow as tf
 
@@ -30,6 +32,17 @@ class Cluster:
             return list(values)
         share = (self.is_chief or from_any) / len(self.strategy.extended.worker_devices)
         return self._sum(tf.constant(values, tf.float64) * share).numpy().tolist()
+
+    @contextmanager
+    def explaining_failures(self) -> Iterator[None]:
+        try:
+            yield
+        except tf.errors.ResourceExhaustedError as error:
+            raise UserError("A batch does not fit in memory. Run again with a higher --accumulation.") from error
+        except (tf.errors.UnavailableError, tf.errors.AbortedError, tf.errors.CancelledError) as error:
+            if not self.is_spread:
+                raise
+            raise UserError("Another worker was lost. Start all of them again, and the run resumes.") from error
 
 
 def choose_strategy() -> tf.distribute.Strategy:

@@ -89,7 +89,7 @@ def train(run: Run, settings: Settings, corpus: Corpus, cluster: Cluster, starte
     pacing = Pacing(schedule, progress, cluster, started, save, config.checkpoint_seconds)
     board = Board(run.folder / "logs", settings.values(), progress, validation)
     callbacks = [validation, pacing, board, Terminal(progress, schedule.seconds)]
-    with pacing.catching_signals():
+    with pacing.catching_signals(), cluster.explaining_failures():
         model.fit(
             batches.dataset(lambda: progress.step).apply(ENDLESS),
             initial_epoch=progress.interval,
