@@ -27,7 +27,9 @@ class LoadedExport:
                 graph = tf.compat.v1.saved_model.loader.load(self.session, ["serve"], str(version))
         except (OSError, RuntimeError, ValueError, DecodeError, tf.errors.OpError) as error:
             self.session.close()
-            raise UserError(f"{version} is not a whole SavedModel: {str(error).strip().splitlines()[0]}") from error
+            lines = [line for line in str(error).splitlines() if line.strip() and "[[" not in line]
+            cause = lines[-1] if isinstance(error, tf.errors.OpError) else lines[0]  # after a graph's stack trace
+            raise UserError(f"{version} is not a whole SavedModel: {cause}") from error
         self.signatures = dict(graph.signature_def)
 
     def predict(self, signature: str, inputs: Arrays, outputs: Sequence[str] = ()) -> Arrays:
