@@ -17,7 +17,7 @@ settings.load_profile("seeded")
 def trained(tmp_path_factory):
     """A folder with runs/demo and saved_models/demo/1, which translate the demo grammar well."""
     folder = tmp_path_factory.mktemp("trained")
-    result = run("fit", "--steps", "150", *TINY, cwd=folder)
+    result = run("fit", "--steps", "300", *TINY, cwd=folder)
     assert result.returncode == 0, result.stderr
     (folder / "fit.log").write_text(result.stderr)
     return folder

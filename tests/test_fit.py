@@ -11,7 +11,7 @@ from tests.commands import ENVIRONMENT, TINY, call, run
 from tfnmt import fit
 from tfnmt.errors import UserError
 
-DEMO = ["--steps", "150", *TINY]
+DEMO = ["--steps", "300", *TINY]
 
 
 @pytest.fixture
@@ -130,5 +130,5 @@ def test_tensorboard_explains_the_run(trained):
     names = ("loss", "perplexity", "learning_rate", "gradient_norm", "tokens_per_second")
     wanted = {"validation/length_ratio", "validation/samples", "attention/1", "_hparams_/session_start_info"}
     assert wanted | {f"train/{name}" for name in names} <= set(events.Tags()["tensors"])
-    assert [event.step for event in events.Tensors("validation/bleu")] == [30, 60, 90, 120, 150]
+    assert [event.step for event in events.Tensors("validation/bleu")] == [60, 120, 180, 240, 300]
     assert 1 <= len(list(trained.glob("runs/demo/checkpoints/*"))) <= 2

@@ -5,7 +5,8 @@ from typing import Any
 
 from tfnmt.config import TrainingConfig
 
-TOKENS_A_MINUTE = 400_000  # about what two cores train; a fixed figure keeps the choices repeatable
+# About what two cores train, in float32 and in 16 bits. Fixed figures keep the choices repeatable.
+SLOW_TOKENS_A_MINUTE, FAST_TOKENS_A_MINUTE = 500_000, 1_200_000
 
 
 def vocabulary_size_for(corpus_bytes: int, characters: int) -> int:
@@ -21,7 +22,7 @@ def natural_tokens(corpus_tokens: int) -> float:
 
 def planned_tokens(length: TrainingConfig, corpus_tokens: int) -> float:
     if length.minutes:
-        return length.minutes * TOKENS_A_MINUTE
+        return length.minutes * (SLOW_TOKENS_A_MINUTE if length.precision == "float32" else FAST_TOKENS_A_MINUTE)
     if length.steps:
         return length.steps * length.batch_tokens
     return length.epochs * corpus_tokens if length.epochs else natural_tokens(corpus_tokens)
@@ -33,7 +34,7 @@ def fitted(length: TrainingConfig, corpus_tokens: int, vocabulary_size: int, fin
     # A wider model pays only with both the data and the time to fill it.
     usable = min(tokens, 40 * corpus_tokens)
     embedding, encoder, decoder = (
-        (192, 128, 256) if usable < 8e6 else (256, 256, 256) if usable < 30e6 else (256, 256, 512)
+        (192, 128, 256) if usable < 2.5e6 else (256, 256, 256) if usable < 30e6 else (256, 256, 512)
     )
     return {
         "embedding_size": embedding,
@@ -42,7 +43,7 @@ def fitted(length: TrainingConfig, corpus_tokens: int, vocabulary_size: int, fin
         # The more often the same pairs come round, the more there is to overfit.
         "dropout": round(min(0.4, max(0.05, 0.07 * math.log2(max(passes, 1)))), 2),
         "softmax_samples": 700 if vocabulary_size > 2000 else 0,
-        "batch_tokens": 1200 if tokens < 10e6 else 2400,
+        "batch_tokens": 1200 if usable < 2.5e6 else 1600 if usable < 10e6 else 2400,
         "learning_rate": 0.001 if fine_tuning else 0.0035 if usable < 30e6 else 0.002,
         "validations": 5 if length.minutes or length.steps or length.epochs else 12,
     }

@@ -55,7 +55,7 @@ def main(argv: Sequence[str] | None = None) -> None:
 
     from tfnmt import runtime
 
-    runtime.start()
+    runtime.start(only_translating=True)
     from tfnmt.evaluation import report, scoring
     from tfnmt.files import replacing
 

@@ -36,7 +36,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     glossary = read_glossary(arguments.glossary, **reading) if arguments.glossary else {}
     base = Path(place.export_dir) / (place.name or runs[0].folder.resolve().name)
 
-    runtime.start()
+    runtime.start(only_translating=True)
     from tfnmt.training.release import release
 
     print(release(runs, search, glossary, base, arguments.force))

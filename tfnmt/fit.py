@@ -80,7 +80,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     if not has_work():  # asked first without the lock, to answer before TensorFlow loads
         return
     runtime.start()
-    runtime.keep_freed_memory()
+    runtime.tune_for_training()
     from tfnmt.training import job
     from tfnmt.training.cluster import Cluster
 

@@ -36,19 +36,19 @@ def load(
 
     opened: Model
     if run.exists():
-        runtime.start()
+        runtime.start(only_translating=True)
         from tfnmt.serving.local import RunModel
 
         opened, languages = RunModel(run, overrides), run.languages
     elif str(model).startswith("grpc://"):
-        runtime.start()
+        runtime.start(only_translating=True)
         from tfnmt.serving.client import RemoteModel
 
         opened, languages = RemoteModel(str(model), client), None
     else:
         version = find_version(Path(model))
         card = cards.read_card(version)
-        runtime.start()
+        runtime.start(only_translating=True)
         from tfnmt.serving.session import LoadedExport
 
         opened, languages = (

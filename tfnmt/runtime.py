@@ -10,7 +10,7 @@ from pathlib import Path
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 
 
-def start() -> None:
+def start(only_translating: bool = False) -> None:
     """Import TensorFlow. What it prints meanwhile is shown only if the import fails."""
     if "tensorflow" in sys.modules:
         return
@@ -19,8 +19,9 @@ def start() -> None:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
-    if platform.machine() == "x86_64":  # off by default on processors without AVX-512, where it also pays
-        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+    if platform.machine() == "x86_64":
+        # oneDNN pays in training. Search meets so many shapes that it only spends time and memory on kernels.
+        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0" if only_translating else "1")
     with tempfile.TemporaryFile() as chatter:
         sys.stderr.flush()
         terminal = os.dup(2)
@@ -39,8 +40,11 @@ def start() -> None:
             os.write(2, chatter.read())
 
 
-def keep_freed_memory() -> None:
-    """By default glibc hands each large tensor back to the kernel, and the next step faults it in again."""
+def tune_for_training() -> None:
+    """Call before TensorFlow's first operation."""
+    # A recurrent step's operations are small, so it pays more to run two at once than to share each out.
+    os.environ.setdefault("TF_NUM_INTRAOP_THREADS", str(max(1, cores() // 2)))
+    # By default glibc hands each large tensor back to the kernel, and the next step faults it in again.
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
         libc.mallopt(M_MMAP_THRESHOLD, 32 << 20)

@@ -35,7 +35,7 @@ def main(argv: Sequence[str] | None = None) -> None:
             f"{arguments.models} is not a folder. Give the one that fit exported into, such as saved_models."
         )
 
-    runtime.start()
+    runtime.start(only_translating=True)
     from tfnmt.console import note
     from tfnmt.serving.registry import Registry
     from tfnmt.serving.server import start_server

@@ -10,6 +10,7 @@ from tfnmt.ids import FIRST_SPAN, IMPOSSIBLE, PAD, RESERVED
 from tfnmt.loops import in_batches
 from tfnmt.model.seq2seq import Seq2Seq
 from tfnmt.search.beam import beam_search
+from tfnmt.search.choices import Choices
 from tfnmt.search.constraints import Constraints
 from tfnmt.search.ensemble import Ensemble
 from tfnmt.search.forced import forced_log_probs
@@ -22,7 +23,7 @@ from tfnmt.text.subwords import FIRST_ORDINARY
 from tfnmt.text.vocabulary import Vocabulary
 
 TEXT, NUMBERS = tf.TensorSpec([None], tf.string), tf.TensorSpec([None], tf.int32)
-SEARCH_TOKENS = 800  # source tokens searched at once
+SEARCH_TOKENS = 600  # source tokens searched at once
 MAX_SCORED_TOKENS = 4096
 
 
@@ -125,7 +126,8 @@ class GraphTranslator:
             ids, spans, order = (tf.gather(x, numbers).to_tensor() for x in (source, span_ids, span_order))
             constraints = Constraints.of(tf.gather(limits, numbers), spans, order)
             sizes = tf.gather(beam_size, numbers)
-            found = beam_search(self.model, ids, constraints, sizes, self.config, FIRST_ORDINARY, detailed)
+            choices = Choices.of(self.pipeline.allowed_targets(ids), FIRST_ORDINARY)
+            found = beam_search(self.model, ids, choices, constraints, sizes, self.config, detailed)
             # A sentence that lacks a rank repeats its best there.
             missing = tf.maximum(0, ranks - tf.shape(found.scores)[1])
             scores = tf.pad(found.scores, [[0, 0], [0, missing]], constant_values=IMPOSSIBLE)[:, :ranks]

@@ -13,7 +13,7 @@ def trained(folder: Path, *arguments: Any) -> Run:
     """The run in `folder` with these flags of `fit`. One that is already there is not trained again."""
     _, given = fit.parse([str(argument) for argument in arguments])
     runtime.start()
-    runtime.keep_freed_memory()
+    runtime.tune_for_training()
     from tfnmt.training.cluster import Cluster
     from tfnmt.training.job import prepare_and_train
 

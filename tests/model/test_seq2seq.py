@@ -18,7 +18,7 @@ every_pair = pytest.mark.parametrize("options", PAIRWISE, ids=name_of)
 @every_pair
 def test_a_padded_batch_equals_the_formulas_on_each_sentence_alone(options):
     model = random_model(**options)
-    log_probs, attention = model(BATCH).numpy(), model.force(*BATCH).attention.numpy()
+    log_probs, attention = model(BATCH).numpy(), model.force(*BATCH).attention.numpy().swapaxes(0, 1)
     expected = [reference.forward(model, *pair) for pair in zip(SOURCES, TARGETS, strict=True)]
     for row, (wanted, weights, _) in enumerate(expected):
         steps, size = weights.shape
@@ -30,11 +30,13 @@ def test_a_padded_batch_equals_the_formulas_on_each_sentence_alone(options):
 
 @every_pair
 def test_every_weight_learns_and_survives_saving(options, tmp_path):
-    model = random_model(**options | {"dropout": 0.1})
+    model = random_model(**options)
     model.compile("adam")
     gradients, _, _ = tf.function(model.gradients, autograph=False)(BATCH)
-    for weight, gradient in zip(model.trainable_weights, gradients, strict=True):
+    plain, _, _ = model.gradients(BATCH)  # eagerly, nothing is deferred
+    for weight, gradient, expected in zip(model.trainable_weights, gradients, plain, strict=True):
         assert np.isfinite(gradient).all() and np.any(gradient), weight.path
+        np.testing.assert_allclose(gradient, expected, atol=1e-4, rtol=1e-3, err_msg=weight.path)
     before = model.summed_losses(*BATCH)[0]
     model.optimizer.apply(gradients)
     assert model.summed_losses(*BATCH)[0] < before
@@ -50,6 +52,14 @@ def test_public_layers_serialise(kind):
     layer = getattr(tfnmt, kind)(ModelConfig(**SIZES, cell="gru"))
     copy = keras.saving.deserialize_keras_object(keras.saving.serialize_keras_object(layer))
     assert [weight.shape for weight in copy.weights] == [weight.shape for weight in layer.weights] != []
+
+
+@pytest.mark.parametrize("cell", ["rnn", "gru", "lstm"])
+def test_the_encoders_loop_equals_the_keras_layers_that_a_gpu_runs(cell):
+    model = random_model(cell=cell, encoder_layers=2)
+    ours = model.score(*BATCH)
+    model.encoder.use_cudnn = True
+    np.testing.assert_allclose(model.score(*BATCH), ours, rtol=1e-5)
 
 
 def test_initial_weights_follow_the_training_advice():

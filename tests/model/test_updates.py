@@ -40,14 +40,15 @@ def test_an_infinite_gradient_changes_nothing():
         np.testing.assert_array_equal(old, variable)
 
 
-@pytest.mark.parametrize("options", [{"accumulation": 3}, {"accumulation": 7}, {"jit_compile": True}])
-def test_accumulation_and_xla_give_the_same_update(on_one_device, options):
+@pytest.mark.parametrize("options", [{"accumulation": 3}, {"accumulation": 7}, {"lanes": 2}, {"jit_compile": True}])
+def test_accumulation_lanes_and_xla_give_the_same_update(on_one_device, options):
     np.testing.assert_allclose(updated_weights(tf.distribute.get_strategy(), **options), on_one_device, atol=1e-5)
 
 
 @pytest.mark.parametrize("policy", ["mixed_bfloat16", "mixed_float16"])
 def test_mixed_precision_learns(policy):
-    options = {"coverage": True, "fertility": True, "window": "predictive", "softmax_samples": 5, "dropout": 0.1}
+    options = {"coverage": True, "fertility": True, "window": "predictive", "softmax_samples": 5}
+    options |= {"decoder_layers": 2, "dropout": 0.1}
     model = Seq2Seq(ModelConfig(**SIZES | options), dtype=policy)
     model.compile(keras.optimizers.Adam(0.03))
     assert isinstance(model.optimizer, keras.optimizers.LossScaleOptimizer) == (policy == "mixed_float16")

@@ -8,6 +8,7 @@ from tests.models import PAIRWISE, name_of, padded, random_model, random_sentenc
 from tfnmt.config import SearchConfig
 from tfnmt.ids import END, FIRST_VALUE, IMPOSSIBLE, OPENING_TAG, RESERVED, START
 from tfnmt.search.beam import beam_search
+from tfnmt.search.choices import Choices
 from tfnmt.search.constraints import Constraints
 from tfnmt.search.ensemble import Ensemble
 from tfnmt.search.forced import forced_log_probs
@@ -16,14 +17,20 @@ SOURCES = random_sentences([6, 1, 4])
 A, B = RESERVED, RESERVED + 1
 
 
-def search(model, sources, beam, limits=None, spans=(), ordered=(), **settings):
+def search(model, sources, beam, limits=None, spans=(), ordered=(), allowed=None, **settings):
     limits = limits or [len(source) + 2 for source in sources]
     spans, ordered = (
         tf.constant([row] * len(sources), dtype) for row, dtype in ((spans, tf.int32), (ordered, tf.bool))
     )
     constraints = Constraints.of(tf.constant(limits), spans, ordered)
     sizes = tf.broadcast_to(beam, [len(sources)])
-    found = beam_search(model, padded(sources), constraints, sizes, SearchConfig(**settings), keep_attention=True)
+    size = (
+        len(model.table) if isinstance(model, Chain) else getattr(model, "members", [model])[0].config.vocabulary_size
+    )
+    choices = Choices.of(tf.fill([len(sources), size], True) if allowed is None else tf.constant(allowed), RESERVED)
+    found = beam_search(
+        model, padded(sources), choices, constraints, sizes, SearchConfig(**settings), keep_attention=True
+    )
     return type(found)(*(tensor.numpy() for tensor in found))
 
 
@@ -37,7 +44,7 @@ def test_search_scores_and_attention_equal_forced_ones(options):
     found = search(model, SOURCES, 3)
     sources, targets = tf.repeat(padded(SOURCES), 3, axis=0), tf.constant(found.tokens.reshape(9, -1))
     np.testing.assert_allclose(found.log_probs.ravel(), model.score(sources, targets), atol=1e-4)
-    forced = model.force(sources, targets).attention.numpy() * (targets.numpy() > 0)[..., None]
+    forced = model.force(sources, targets).attention.numpy().swapaxes(0, 1) * (targets.numpy() > 0)[..., None]
     np.testing.assert_allclose(found.attention.reshape(forced.shape), forced, atol=1e-4)
 
 
@@ -55,12 +62,23 @@ def test_a_wide_beam_equals_exhaustive_search(length_penalty, coverage_penalty):
     model, source = random_model(vocabulary_size=RESERVED + 2), [A, B, B, END]
     everything = [[*words, END] for size in (1, 2, 3, 4) for words in itertools.product((A, B), repeat=size)]
     batch = padded([source] * len(everything)), padded(everything)
-    attended = np.sum(model.force(*batch).attention.numpy() * (batch[1].numpy() > 0)[..., None], axis=1)
+    attended = np.sum(model.force(*batch).attention.numpy().swapaxes(0, 1) * (batch[1].numpy() > 0)[..., None], axis=1)
     scores = model.score(*batch).numpy() / np.array([len(target) for target in everything]) ** length_penalty
     scores += coverage_penalty * np.log(np.minimum(attended, 1)).sum(axis=1)
     found = search(model, [source], 40, [5], length_penalty=length_penalty, coverage_penalty=coverage_penalty)
     assert listed(found) == [everything[number] for number in np.argsort(-scores)]  # fewer than the 40 asked for
     np.testing.assert_allclose(found.scores[0, :30], -np.sort(-scores), atol=1e-4)
+
+
+def test_a_sentence_keeps_to_its_own_shortlist_in_any_batch():
+    model = random_model(4, vocabulary_size=400)
+    allowed = np.random.default_rng(0).random((3, 400)) < [[0.05], [0.9], [0.3]]
+    together = search(model, SOURCES, 4, allowed=allowed)
+    for row, source in enumerate(SOURCES):
+        assert all(allowed[row, tokens[:-1]].all() for tokens in listed(together, row))
+        alone = search(model, [source], 4, allowed=allowed[row : row + 1])
+        assert listed(together, row) == listed(alone)
+        np.testing.assert_allclose(together.scores[row], alone.scores[0], atol=1e-5)
 
 
 def test_a_beam_of_one_is_greedy():
@@ -80,11 +98,13 @@ class Chain:
         for (last, token), probability in following.items():
             self.table[last, token] = np.log(probability)
 
-    def start(self, source):
-        return source, tf.zeros([len(source), 1])
+    def begin(self, source, choices):
+        def step(tokens, state, excluded):
+            rows = tf.gather(tf.gather(self.table, tokens), choices.tokens, axis=1)
+            log_probs = tf.reshape(rows, [len(excluded), -1, len(choices.tokens)]) + excluded
+            return log_probs, state, tf.zeros([len(tokens), source.shape[1]])
 
-    def step(self, tokens, state, memory):
-        return tf.gather(self.table, tokens), state, tf.zeros([len(tokens), memory.shape[1]])
+        return step, tf.zeros([len(source), 1]), choices.excluded
 
 
 def test_the_best_hypothesis_may_end_after_the_first_to_finish():

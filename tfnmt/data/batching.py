@@ -10,6 +10,9 @@ import tensorflow as tf
 
 from tfnmt.ids import PAD
 
+# oneDNN builds a kernel for each shape that it meets, and keeps only so many. So batches come in few shapes.
+SOURCE_STEP = 3
+
 
 class EncodedPairs(NamedTuple):
     """Sentence pairs as token ids. `tokens` may be mapped from a file larger than memory."""
@@ -25,6 +28,15 @@ class EncodedPairs(NamedTuple):
 
     def starts(self) -> np.ndarray:  # [pairs, 2]
         return (np.cumsum(self.lengths, dtype=np.int64) - self.lengths.ravel()).reshape(-1, 2)
+
+    def sample(self, most: int) -> tuple[list[np.ndarray], list[np.ndarray]]:
+        """The sources and the targets of at most so many pairs, taken evenly."""
+        stride, tokens = 1 + len(self.lengths) // most, np.asarray(self.tokens)
+        starts, ends = self.starts()[::stride].T, (self.starts() + self.lengths)[::stride].T
+        sources, targets = (
+            [tokens[a:b] for a, b in zip(*side, strict=True)] for side in zip(starts, ends, strict=True)
+        )
+        return sources, targets
 
 
 class Batches:
@@ -58,7 +70,8 @@ class Batches:
 
     def padded(self, rows: np.ndarray, side: int) -> np.ndarray:
         lengths = self.pairs.lengths[rows, side, None]
-        positions = np.arange(lengths.max())
+        longest = lengths.max()
+        positions = np.arange(longest if side else longest + -longest % SOURCE_STEP)
         tokens = self.pairs.tokens[self.starts[rows, side, None] + np.minimum(positions, lengths - 1)]
         return np.where(positions < lengths, tokens, PAD)
 
@@ -82,5 +95,11 @@ def cut(sizes: np.ndarray, batch_tokens: int) -> list[int]:
     while (start := bounds[-1]) < len(sizes):
         window = sizes[start : start + batch_tokens // sizes[start] + 1]
         fitting = np.count_nonzero(window * np.arange(1, len(window) + 1) <= batch_tokens)
-        bounds.append(start + max(1, int(fitting)))
+        bounds.append(start + round_down(max(1, int(fitting))))
     return bounds
+
+
+def round_down(rows: int) -> int:
+    """To three significant bits."""
+    spare = max(0, rows.bit_length() - 3)
+    return rows >> spare << spare

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +19,11 @@ from tfnmt.files import new_folder, read_json, write_json
 from tfnmt.formats.corpus import PairReader
 from tfnmt.formats.entries import Pair
 from tfnmt.runs import fingerprint
+from tfnmt.text.shortlist import Shortlist
 from tfnmt.text.vocabulary import Vocabulary
 
 CACHE_FORMAT = 1  # raise it when the same files and settings would give other tokens
+SHORTLIST_PAIRS = 400_000
 
 
 @dataclass(frozen=True)
@@ -106,7 +108,9 @@ def build(
                 yield pair
 
     dropped = write_encoded(kept_pairs(), seen.count, folder, vocabulary, data, search)
-    lengths = read_encoded(folder).lengths
+    encoded = read_encoded(folder)
+    shortlist, lengths = Shortlist.learn(*encoded.sample(SHORTLIST_PAIRS), len(vocabulary)), encoded.lengths
+    shortlist = shortlist.joined(vocabulary.shortlist) if vocabulary.shortlist else shortlist
     facts = languages | {
         "pairs_read": seen.count + training.dropped.total(),
         "dropped": training.dropped + dropped,
@@ -117,7 +121,7 @@ def build(
         "validation_pairs": len(validation),
         "validation_also_in_training": sum(source_key(s) in met for s, _ in validation) if data.valid else 0,
     }
-    vocabulary.save(folder)
+    replace(vocabulary, shortlist=shortlist).save(folder)
     write_json(folder / "validation.json", validation)
     write_json(folder / "facts.json", facts)
 

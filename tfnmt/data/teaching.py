@@ -17,7 +17,7 @@ from tfnmt.scripts import UNSPACED
 Ids = list[int]
 Place = tuple[int, int]  # start and end
 MOST_CELLS = 2_000_000  # of word pairs counted
-LEAST_DICE, NEAR_BEST = 0.4, 0.7
+LEAST_DICE, NEAR_BEST = 0.4, 0.8
 FUNCTION_WORDS = 12  # the commonest source words, which no placeholder stands for
 
 
@@ -116,6 +116,7 @@ def translations(sentences: list[tuple[Sentence, Sentence]]) -> dict:
     best: dict[int, float] = {}
     dictionary: dict = {}
     for at in good[np.argsort(-dice[good], kind="stable")]:
-        if dice[at] >= NEAR_BEST * best.setdefault(source[at], dice[at]):
+        # The rest of a Chinese word comes as often as its best part, though it may occur in other words too.
+        if together[at] >= NEAR_BEST * best.setdefault(source[at], together[at]):
             dictionary.setdefault(words[0][source[at]], []).append(words[1][target[at]])
     return dictionary

@@ -4,6 +4,7 @@ import keras
 from keras import ops
 
 from tfnmt.config import ModelConfig
+from tfnmt.model.deferring import product
 from tfnmt.model.dropout import NO_DROPOUT, Dropout
 from tfnmt.model.layers import Configured, Linear
 from tfnmt.model.scores import SCORES
@@ -56,7 +57,7 @@ class Attention(Configured):
         for _, scale in shaped:
             weights = weights if scale is None else weights * scale
 
-        context = ops.matmul(ops.cast(weights, self.compute_dtype), memory["values"])
+        context = product(ops.cast(weights, self.compute_dtype), memory["values"])
         made = {"context": ops.reshape(context, (-1, width)), "weights": ops.reshape(weights, (-1, source))}
         gains = {"step": 1.0, "spent": made["weights"]}
         return made | {name: frame[name] + gain for name, gain in gains.items() if name in frame}

@@ -7,6 +7,7 @@ import keras
 from keras import ops
 
 from tfnmt.config import ModelConfig
+from tfnmt.model.deferring import product
 from tfnmt.model.state import Tensor
 
 
@@ -42,11 +43,15 @@ class Linear(keras.layers.Layer):
         self.built = True
 
     def call(self, inputs: Tensor) -> Tensor:  # [..., inputs] to [..., outputs]
-        flat = ops.ndim(inputs) == 2
-        outputs = ops.matmul(inputs if flat else ops.reshape(inputs, (-1, self.kernel.shape[0])), self.kernel)
-        if self.bias is not None:
-            outputs += self.bias
-        return outputs if flat else ops.reshape(outputs, (*ops.shape(inputs)[:-1], self.kernel.shape[1]))
+        return affine(inputs, self.kernel, self.bias)
+
+
+def affine(inputs: Tensor, kernel: Tensor, bias: Tensor | None) -> Tensor:
+    flat = ops.ndim(inputs) == 2
+    outputs = product(inputs if flat else ops.reshape(inputs, (-1, kernel.shape[0])), kernel)
+    if bias is not None:
+        outputs = outputs + bias
+    return outputs if flat else ops.reshape(outputs, (*ops.shape(inputs)[:-1], kernel.shape[1]))
 
 
 def rms_normalise(inputs: Tensor) -> Tensor:

@@ -5,6 +5,7 @@ import numpy as np
 import tensorflow as tf
 
 from tfnmt.config import ModelConfig
+from tfnmt.ids import PAD
 from tfnmt.model.layers import Configured, Linear, rms_normalise
 from tfnmt.model.softmax import cross_entropy
 
@@ -35,37 +36,45 @@ class Lexicon(Configured):
         """Decoder outputs [rows, embedding_size], brought into the table's space."""
         return rms_normalise(self.to_features(outputs)) * tf.cast(self.gain.value, self.compute_dtype)
 
-    def log_probs(self, outputs: tf.Tensor) -> tf.Tensor:  # float32 [rows, vocabulary]
-        table, bias = (tf.cast(weight.value, self.compute_dtype) for weight in (self.table, self.bias))
-        logits = tf.nn.bias_add(tf.matmul(self.features(outputs), table, transpose_b=True), bias)
-        return tf.nn.log_softmax(tf.cast(logits, tf.float32))
+    def output_layer(self, tokens: tf.Tensor | None = None) -> tuple[tf.Tensor, tf.Tensor]:
+        """The table [columns, embedding_size] and float32 bias [columns] of these tokens, or of all."""
+        table, bias = (
+            tf.cast(weight.value, self.compute_dtype) if tokens is None else self.rows(weight, tokens)
+            for weight in (self.table, self.bias)
+        )
+        return table, tf.cast(bias, tf.float32)
+
+    def log_probs(self, outputs: tf.Tensor, table: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:
+        """float32 [batch, n, columns], from outputs [batch * n, width], a table [width, columns] and a bias
+        [batch, 1, columns]."""
+        products = tf.cast(tf.matmul(self.features(outputs), table), tf.float32)
+        return tf.nn.log_softmax(tf.reshape(products, [tf.shape(bias)[0], -1, tf.shape(table)[1]]) + bias)
 
     def losses(
         self,
         outputs: tf.Tensor,  # [tokens, embedding_size]
-        labels: tf.Tensor,  # [tokens]
+        labels: tf.Tensor,  # [tokens]; PAD counts for nothing
         seed: tf.Tensor | None,  # for sampling; None uses the whole vocabulary
     ) -> tuple[tf.Tensor, tf.Tensor]:
         """The label-smoothed loss and the cross-entropy, each summed over the tokens."""
         candidates, chance, columns = self.candidates(labels, seed)
-        table, features = self.rows(self.table, candidates), self.features(outputs)
-        bias = tf.cast(self.rows(self.bias, candidates), tf.float32)
+        (table, bias), features = self.output_layer(candidates), self.features(outputs)
         # A sampled token stands for 1 / chance tokens, which keeps the softmax's denominator unbiased.
-        surprise = cross_entropy(features, table, bias - tf.math.log(chance), columns)
+        surprise = cross_entropy(features, table, bias - tf.math.log(chance), tf.where(labels != PAD, columns, -1))
 
         # Smoothing adds (the label's logit - the mean logit). That is linear in the table, so it
         # needs no second pass over the logits.
         table, features = tf.cast(table, tf.float32), tf.cast(features, tf.float32)
         share = (1 / chance) / tf.reduce_sum(1 / chance)
-        lead = tf.reduce_sum(features * (tf.gather(table, columns) - tf.matmul(share[None], table)))
-        lead += tf.reduce_sum(tf.gather(bias, columns) - tf.reduce_sum(share * bias))
-        return surprise + self.config.label_smoothing * lead, surprise
+        lead = tf.reduce_sum(features * (tf.gather(table, columns) - tf.matmul(share[None], table)), axis=1)
+        lead += tf.gather(bias, columns) - tf.reduce_sum(share * bias)
+        return surprise + self.config.label_smoothing * tf.reduce_sum(tf.where(labels != PAD, lead, 0.0)), surprise
 
     def candidates(self, labels: tf.Tensor, seed: tf.Tensor | None) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
-        """The tokens in the softmax, each one's chance of being there, and each label's place among them."""
+        """The tokens in the softmax (None is all), each one's chance of being there, and each label's column."""
         size, samples = self.config.vocabulary_size, self.config.softmax_samples
         if seed is None or not samples:
-            return tf.range(size), tf.ones([size]), labels
+            return None, tf.ones([size]), labels
         present = tf.math.unsorted_segment_sum(tf.ones_like(labels, tf.float32), labels, size)
         weights = self.sampling.value * tf.cast(present == 0, tf.float32)
         chance = tf.minimum(1.0, present + tf.math.divide_no_nan(samples * weights, tf.reduce_sum(weights)))

@@ -7,6 +7,7 @@ queries [batch, beams, state_size] with those keys, and returns [batch, beams, s
 from keras import ops
 
 from tfnmt.config import ModelConfig
+from tfnmt.model.deferring import product
 from tfnmt.model.layers import Configured, Linear, rms_normalise
 from tfnmt.model.state import Tensor
 
@@ -20,10 +21,10 @@ class DotScore(Configured):
         self.directions = config.memory_size // config.state_size
 
     def keys(self, states: Tensor) -> Tensor:
-        return ops.add(*ops.split(states, 2, axis=-1)) if self.directions == 2 else states
+        return ops.swapaxes(ops.add(*ops.split(states, 2, axis=-1)) if self.directions == 2 else states, 1, 2)
 
     def call(self, queries: Tensor, keys: Tensor) -> Tensor:
-        return ops.matmul(queries, ops.swapaxes(keys, 1, 2))
+        return product(queries, keys)
 
 
 class MultiplicativeScore(DotScore):
@@ -35,7 +36,7 @@ class MultiplicativeScore(DotScore):
     def keys(self, states: Tensor) -> Tensor:
         keys = self.from_memory(states)
         # Unscaled, the first large updates can saturate the softmax for good. The factor is part of W.
-        return KEY_SCALE * (rms_normalise(keys) if self.config.normalise_keys else keys)
+        return ops.swapaxes(KEY_SCALE * (rms_normalise(keys) if self.config.normalise_keys else keys), 1, 2)
 
 
 class AdditiveScore(Configured):

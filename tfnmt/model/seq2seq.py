@@ -1,6 +1,6 @@
 """The whole network: teacher forcing, scoring, and the steps that search takes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -9,19 +9,19 @@ import tensorflow as tf
 
 from tfnmt.config import ModelConfig
 from tfnmt.ids import PAD, START
-from tfnmt.loops import loose_shapes
 from tfnmt.model.decoder import Decoder
 from tfnmt.model.dropout import NO_DROPOUT, Dropout
 from tfnmt.model.encoder import Encoder
 from tfnmt.model.layers import Configured
 from tfnmt.model.lexicon import Lexicon
+from tfnmt.model.scan import scan
 from tfnmt.model.state import DecoderState, Memory
 from tfnmt.model.updates import Trainable
 
 
 class Forced(NamedTuple):
-    outputs: tf.Tensor  # [batch, target, embedding_size]
-    attention: tf.Tensor  # [batch, target, source]
+    outputs: tf.Tensor  # [target, batch, embedding_size]
+    attention: tf.Tensor  # [target, batch, source]
     memory: Memory
 
 
@@ -41,8 +41,7 @@ class Seq2Seq(Configured, Trainable):
     def portable(cls, config: ModelConfig) -> "Seq2Seq":
         """A model for translation, in float32 and without cuDNN, so that its graph runs on any CPU."""
         model = cls(config, dtype="float32")
-        for layer in keras.tree.flatten(model.encoder.stack):
-            layer.use_cudnn = False
+        model.encoder.use_cudnn = False
         return model
 
     @contextmanager
@@ -62,40 +61,42 @@ class Seq2Seq(Configured, Trainable):
         lengths = tf.reduce_sum(tf.cast(source != PAD, tf.int32), axis=1)
         return self.decoder.start(self.encoder(drop(self.lexicon.embed(source)), lengths, drop=drop))
 
-    def step(self, tokens: tf.Tensor, state: DecoderState, memory: Memory) -> tuple[tf.Tensor, DecoderState, tf.Tensor]:
-        """After `tokens` [rows]: log-probabilities [rows, vocabulary], the state, and attention."""
-        output, state, weights = self.decoder.step(self.decoder.read(self.lexicon.embed(tokens)), state, memory)
-        return self.lexicon.log_probs(output), state, weights
+    def begin(
+        self, source: tf.Tensor, choices: tuple[tf.Tensor, tf.Tensor] | None = None
+    ) -> tuple[Callable, DecoderState, Memory]:
+        """For search: see `Searchable`."""
+        memory, state = self.start(source)
+        columns, excluded = choices or (None, tf.zeros([tf.shape(source)[0], 1, 1]))
+        table, bias = self.lexicon.output_layer(columns)
+        table = tf.transpose(table)  # once here, or else inside every step's product
+
+        def step(tokens: tf.Tensor, state: DecoderState, memory: Memory) -> tuple[tf.Tensor, DecoderState, tf.Tensor]:
+            output, state, weights = self.decoder.step(self.decoder.read(self.lexicon.embed(tokens)), state, memory)
+            return self.lexicon.log_probs(output, table, memory["bias"]), state, weights
+
+        return step, state, memory | {"bias": bias + excluded}
 
     def force(self, source: tf.Tensor, target: tf.Tensor, drop: Dropout = NO_DROPOUT) -> Forced:
         """Take the decoder's step along `target`, whatever the model would have said."""
-        steps = tf.shape(target)[1]
         previous = tf.pad(tf.transpose(target[:, :-1]), [[1, 0], [0, 0]], constant_values=START)
         with self.weights_read_once():
             memory, state = self.start(source, drop)
-            read = self.decoder.read(drop(self.lexicon.embed(previous)))  # [target, batch, gates]
-            inputs = tf.TensorArray(read.dtype, steps).unstack(read)
+            inputs = self.decoder.read(drop(self.lexicon.embed(previous)))  # [target, batch, gates]
 
-            def advance(at: tf.Tensor, state: DecoderState, outputs: tf.TensorArray, looks: tf.TensorArray) -> tuple:
-                output, state, weights = self.decoder.step(inputs.read(at), state, memory, drop.at(at))
-                return at + 1, state, outputs.write(at, output), looks.write(at, weights)
+            def step(at: tf.Tensor, inputs: tf.Tensor, state: DecoderState) -> tuple:
+                output, state, weights = self.decoder.step(inputs, state, memory, drop.at(at))
+                return (output, weights), state
 
-            first = (
-                tf.constant(0),
-                state,
-                tf.TensorArray(read.dtype, steps),
-                tf.TensorArray(tf.float32, steps),
-            )
-            _, _, outputs, looks = tf.while_loop(
-                lambda at, *_: at < steps, advance, first, loose_shapes(first), maximum_iterations=steps
-            )
-        return Forced(tf.transpose(outputs.stack(), [1, 0, 2]), tf.transpose(looks.stack(), [1, 0, 2]), memory)
+            matrices = [weight for weight in self.decoder.trainable_weights if weight.ndim == 2]
+            matrices += [memory[name] for name in ("keys", "values") if name in memory]
+            return Forced(*scan(step, inputs, state, (inputs.dtype, tf.float32), matrices), memory)
 
     def call(self, inputs: tuple[tf.Tensor, tf.Tensor]) -> tf.Tensor:
         """Log-probabilities [batch, target, vocabulary] for a batch of (source, target)."""
-        outputs = self.force(*inputs).outputs
-        log_probs = self.lexicon.log_probs(tf.reshape(outputs, [-1, self.config.embedding_size]))
-        return tf.reshape(log_probs, [tf.shape(outputs)[0], -1, self.config.vocabulary_size])
+        outputs = tf.transpose(self.force(*inputs).outputs, [1, 0, 2])
+        table, bias = self.lexicon.output_layer()
+        bias = bias + tf.zeros([tf.shape(outputs)[0], 1, 1])
+        return self.lexicon.log_probs(tf.reshape(outputs, [-1, self.config.embedding_size]), tf.transpose(table), bias)
 
     def score(self, source: tf.Tensor, target: tf.Tensor) -> tf.Tensor:
         """log P(target | source), [batch]."""
@@ -107,8 +108,8 @@ class Seq2Seq(Configured, Trainable):
     ) -> tuple[tf.Tensor, tf.Tensor]:
         drop = NO_DROPOUT if seed is None else Dropout(self.config.dropout, seed)
         forced = self.force(source, target, drop)
-        real = tf.where(target != PAD)
-        outputs, labels = tf.gather_nd(drop(forced.outputs), real), tf.gather_nd(target, real)
+        outputs = tf.reshape(drop(forced.outputs), [-1, self.config.embedding_size])
+        labels = tf.reshape(tf.transpose(target), [-1])
         loss, cross_entropy = self.lexicon.losses(outputs, labels, None if seed is None else drop.next_seed())
         if self.config.attention_penalty:
             loss += self.config.attention_penalty * unevenness(forced, target)
@@ -117,7 +118,7 @@ class Seq2Seq(Configured, Trainable):
 
 def unevenness(forced: Forced, target: tf.Tensor) -> tf.Tensor:
     """The doubly stochastic term, sum_i (due_i - sum_t a_ti)^2, over the batch and without padding."""
-    real = tf.cast(target != PAD, tf.float32)
-    spent = tf.reduce_sum(forced.attention * real[..., None], axis=1)  # [batch, source]
-    counted = tf.cast(forced.memory["mask"], tf.float32) * real[:, :1]  # a filler row has no target
+    real = tf.cast(tf.transpose(target) != PAD, tf.float32)[..., None]
+    spent = tf.reduce_sum(forced.attention * real, axis=0)  # [batch, source]
+    counted = tf.cast(forced.memory["mask"], tf.float32) * real[0]  # a filler row has no target
     return tf.reduce_sum(counted * tf.square(forced.memory["due"] - spent))

@@ -7,17 +7,15 @@ ABSENT = -1e4  # the bias of a column that is only padding
 
 
 @tf.function(jit_compile=True, autograph=False)
-def fused(features: tf.Tensor, table: tf.Tensor, bias: tf.Tensor, labels: tf.Tensor) -> tuple[tf.Tensor, ...]:
-    """The summed cross-entropy of rows whose label is not -1, and its gradients."""
-    logits = tf.cast(tf.matmul(features, table, transpose_b=True), tf.float32) + bias
+def fused(products: tf.Tensor, bias: tf.Tensor, labels: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """The summed cross-entropy of rows whose label is not -1, and its gradient at the logits."""
+    logits = tf.cast(products, tf.float32) + bias
     highest = tf.reduce_max(logits, axis=1, keepdims=True)
     odds = tf.exp(logits - highest)
     total, real = tf.reduce_sum(odds, axis=1, keepdims=True), tf.cast(labels >= 0, tf.float32)[:, None]
     chosen = tf.gather(logits, tf.maximum(labels, 0)[:, None], batch_dims=1)
-    errors = odds * (real / total) - tf.one_hot(labels, tf.shape(table)[0])
-    low = tf.cast(errors, features.dtype)
-    gradients = tf.matmul(low, table), tf.matmul(low, features, transpose_a=True), tf.reduce_sum(errors, axis=0)
-    return tf.reduce_sum(real * (tf.math.log(total) + highest - chosen)), *gradients
+    errors = odds * (real / total) - tf.one_hot(labels, tf.shape(bias)[0])
+    return tf.reduce_sum(real * (tf.math.log(total) + highest - chosen)), tf.cast(errors, products.dtype)
 
 
 def cross_entropy(
@@ -32,15 +30,18 @@ def cross_entropy(
 
     @tf.custom_gradient
     def differentiable(features: tf.Tensor, table: tf.Tensor, bias: tf.Tensor) -> tuple:
-        padded = (
-            tf.pad(features, [more_rows, [0, 0]]),
-            tf.pad(table, [more_columns, [0, 0]]),
-            tf.pad(bias, [more_columns], constant_values=ABSENT),
+        features, table = tf.pad(features, [more_rows, [0, 0]]), tf.pad(table, [more_columns, [0, 0]])
+        # The products stay outside XLA, whose own are half as fast as oneDNN's in bfloat16.
+        loss, errors = fused(
+            tf.stop_gradient(tf.matmul(features, table, transpose_b=True)),
+            tf.stop_gradient(tf.pad(bias, [more_columns], constant_values=ABSENT)),
             tf.pad(labels, [more_rows], constant_values=-1),
         )
-        loss, *gradients = fused(*map(tf.stop_gradient, padded))
-        sized = zip(gradients, (rows, columns, columns), strict=True)
-        gradients = [gradient[:size] for gradient, size in sized]
+        gradients = (
+            tf.matmul(errors, table)[:rows],
+            tf.matmul(errors, features, transpose_a=True)[:columns],
+            tf.cast(tf.matmul(tf.ones_like(errors[None, :, 0]), errors)[0, :columns], tf.float32),
+        )
         return loss, lambda upstream: [gradient * tf.cast(upstream, gradient.dtype) for gradient in gradients]
 
     return differentiable(features, table, bias)

@@ -11,6 +11,7 @@ import keras
 import tensorflow as tf
 
 from tfnmt.ids import END, PAD
+from tfnmt.model import deferring
 
 Batch = tuple[tf.Tensor, tf.Tensor]  # source and target
 
@@ -29,11 +30,13 @@ class Trainable(keras.Model):
         """The loss to minimise and the plain cross-entropy. With a seed, dropout and sampling are on."""
         raise NotImplementedError
 
-    def compile(self, optimizer: Any = "adam", *, seed: int = 0, accumulation: int = 1, **kwargs: Any) -> None:
+    def compile(
+        self, optimizer: Any = "adam", *, seed: int = 0, accumulation: int = 1, lanes: int = 1, **kwargs: Any
+    ) -> None:
         """As in Keras. Dropout is a function of `seed` and the step. Each replica takes its rows in
-        `accumulation` parts, one after another."""
+        `accumulation` turns, each of `lanes` parts side by side."""
         super().compile(optimizer, **{"jit_compile": False} | kwargs)
-        self.seed, self.accumulation = seed, accumulation
+        self.seed, self.parts, self.lanes = seed, accumulation * lanes, lanes
         self.perplexity = Perplexity(name="perplexity")
         with self.distribute_strategy.scope():
             self.optimizer.build(self.trainable_weights)
@@ -43,7 +46,7 @@ class Trainable(keras.Model):
 
     def get_compile_config(self) -> dict | None:
         config = super().get_compile_config()
-        return config and config | {"seed": self.seed, "accumulation": self.accumulation}
+        return config and config | {"seed": self.seed, "accumulation": self.parts // self.lanes, "lanes": self.lanes}
 
     def compile_from_config(self, config: dict) -> None:
         self.compile(**keras.saving.deserialize_keras_object(config))
@@ -51,10 +54,10 @@ class Trainable(keras.Model):
     def part_gradients(self, batch: Batch, part: tf.Tensor | int, tokens: tf.Tensor) -> list[tf.Tensor]:
         """Gradients of one part's share of the loss a token, and last its summed losses [2]."""
         replica = tf.distribute.get_replica_context().replica_id_in_sync_group
-        seed = tf.cast([self.seed, replica * self.accumulation + part], tf.int64)
+        seed = tf.cast([self.seed, replica * self.parts + part], tf.int64)
         seed = tf.random.fold_in(seed, tf.cast(self.optimizer.iterations, tf.int64))
-        with tf.GradientTape() as tape:
-            losses = self.summed_losses(*take_part(*batch, part, self.accumulation), seed)
+        with tf.GradientTape() as tape, deferring.assigned(deferring.ENABLED, not self.jit_compile):
+            losses = self.summed_losses(*take_part(*batch, part, self.parts), seed)
             loss = self.optimizer.scale_loss(losses[0] / tokens)
         gradients = tape.gradient(loss, self.trainable_weights, unconnected_gradients="zero")
         # Keras squares a sparse gradient's repeated rows before summing them, which corrupts both
@@ -71,11 +74,11 @@ class Trainable(keras.Model):
             more = differentiate(batch, part, tokens)
             return part + 1, [old + tf.reshape(new, old.shape) for old, new in zip(sums, more, strict=True)]
 
-        if self.accumulation == 1:
+        if self.parts == 1:
             sums = differentiate(batch, 0, tokens)
         else:
             zeros = [*(tf.zeros(weight.shape) for weight in self.trainable_weights), tf.zeros([2])]
-            _, sums = tf.while_loop(lambda part, _: part < self.accumulation, add, (0, zeros), parallel_iterations=1)
+            _, sums = tf.while_loop(lambda part, _: part < self.parts, add, (0, zeros), parallel_iterations=self.lanes)
         *gradients, losses = replicas.all_reduce("SUM", sums)
         return gradients, losses, tokens
 

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 import tensorflow as tf
 
 from tfnmt.config import SearchConfig
-from tfnmt.ids import END, IMPOSSIBLE, PAD, RESERVED, START
+from tfnmt.ids import END, IMPOSSIBLE, PAD, START
 from tfnmt.loops import loose_shapes
+from tfnmt.search.choices import Choices
 from tfnmt.search.constraints import Constraints
-from tfnmt.search.interface import Searchable
+from tfnmt.search.interface import Searchable, Step
 from tfnmt.search.penalties import final_scores
 
 
@@ -50,14 +51,13 @@ def take(structure: Any, rows: tf.Tensor) -> Any:
 
 
 def extend(
-    model: Searchable, sentences: Sentences, beams: Beams, state: Any, first_ordinary: int
+    step: Step, choices: Choices, sentences: Sentences, beams: Beams, state: Any
 ) -> tuple[Beams, Any, tf.Tensor]:
     """One step: the new beams, the model's state, and each hypothesis's row [batch, beam] in that state."""
     batch, width, length = tf.unstack(tf.shape(beams.tokens))
     size = tf.shape(sentences.in_use)[1]
-    log_probs, state, attention = model.step(tf.reshape(beams.tokens[:, :, -1], [-1]), state, sentences.memory)
-    log_probs = tf.reshape(log_probs, [batch, width, -1])
-    gains, ids = sentences.constraints.candidates(log_probs, beams.pending, length - 1, first_ordinary, size)
+    log_probs, state, attention = step(tf.reshape(beams.tokens[:, :, -1], [-1]), state, sentences.memory)
+    gains, columns = sentences.constraints.candidates(log_probs, beams.pending, length - 1, size)
 
     # An ended hypothesis has one candidate, itself, and that is always kept.
     count, ended = tf.shape(gains)[2], beams.ended[:, :, None]
@@ -74,7 +74,7 @@ def extend(
 
     totals = tf.where(in_use, tf.gather(tf.reshape(totals, [-1]), chosen), IMPOSSIBLE)
     frozen = tf.gather(tf.reshape(beams.ended, [-1]), parents) | (totals <= IMPOSSIBLE)
-    tokens = tf.where(frozen, PAD, tf.gather(tf.reshape(ids, [-1]), chosen))
+    tokens = tf.where(frozen, PAD, tf.gather(choices.tokens, tf.gather(tf.reshape(columns, [-1]), chosen)))
     looked = tf.where(frozen[:, :, None], 0.0, tf.gather(attention[:, : tf.shape(beams.attention)[3]], parents))
     attention = tf.concat([inherit(beams.attention), looked[:, :, None]], axis=2)
     history = tf.concat([inherit(beams.tokens), tokens[:, :, None]], axis=2)
@@ -101,14 +101,14 @@ def record(results: Hypotheses, places: tf.Tensor, real: tf.Tensor, beams: Beams
 def beam_search(
     model: Searchable,
     source: tf.Tensor,  # [batch, source]
+    choices: Choices,
     constraints: Constraints,
     beam_sizes: tf.Tensor,  # [batch]
     config: SearchConfig,
-    first_ordinary: int = RESERVED,  # ids between the spans and this are never written
     keep_attention: tf.Tensor | bool = False,
 ) -> Hypotheses:
     def advance(sentences: Sentences, beams: Beams, state: Any, results: Hypotheses) -> tuple:
-        beams, state, parents = extend(model, sentences, beams, state, first_ordinary)
+        beams, state, parents = extend(step, choices, sentences, beams, state)
         done = tf.reduce_all(beams.ended, axis=1)
 
         def retire() -> tuple:
@@ -127,7 +127,7 @@ def beam_search(
     unscored = tf.fill([batch, size], IMPOSSIBLE)
     longest = [batch, size, tf.reduce_max(constraints.limit)]
     results = Hypotheses(tf.fill(longest, PAD), unscored, unscored, tf.zeros([*longest, seen]))
-    memory, state = model.start(source)
+    step, state, memory = model.begin(source, choices)
     sentences = Sentences(tf.range(batch)[:, None], tf.sequence_mask(beam_sizes), source != PAD, constraints, memory)
     first = (sentences, beams, state, results)
     shapes = loose_shapes(first)

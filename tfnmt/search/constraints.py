@@ -10,22 +10,9 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from tfnmt.ids import END, IMPOSSIBLE, RESERVED
+from tfnmt.search.choices import best_ordinary
 
 CONSTRAINED = tuple(range(END, RESERVED))
-BLOCK = 32
-
-
-def top_k(scores: tf.Tensor, count: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-    """Along the last of three axes. The best scores lie in the blocks with the highest maxima, and
-    those are much quicker to find than TensorFlow's top_k is over a whole vocabulary."""
-    batch, beam, size = tf.unstack(tf.shape(scores))
-    padded = tf.pad(scores, [[0, 0], [0, 0], [0, -size % BLOCK]], constant_values=IMPOSSIBLE)
-    blocks = tf.reshape(padded, [batch, beam, -1, BLOCK])
-    chosen = tf.math.top_k(tf.reduce_max(blocks, axis=3), tf.minimum(count, tf.shape(blocks)[2])).indices
-    best, places = tf.math.top_k(
-        tf.reshape(tf.gather(blocks, chosen, batch_dims=2), [batch, beam, -1]), tf.minimum(count, size)
-    )
-    return best, tf.gather(chosen, places // BLOCK, batch_dims=2) * BLOCK + places % BLOCK
 
 
 class Constraints(NamedTuple):
@@ -48,22 +35,21 @@ class Constraints(NamedTuple):
 
     def candidates(
         self,
-        log_probs: tf.Tensor,  # [batch, beam, vocabulary]
+        log_probs: tf.Tensor,  # [batch, beam, columns]
         pending: tf.Tensor,  # [batch, beam, span]
         written: tf.Tensor,  # tokens so far
-        first_ordinary: int,
         count: tf.Tensor,
     ) -> tuple[tf.Tensor, tf.Tensor]:
-        """Log-probabilities and ids [batch, beam, candidates]: END, the spans, and the `count` best others."""
+        """Log-probabilities and columns [batch, beam, candidates]: END, the spans, and the `count` best others."""
         left = tf.reduce_sum(pending, axis=2, keepdims=True)
         spare = tf.cast(self.limit - written, tf.float32)[:, None, None] > left + 1
-        best, ids = top_k(log_probs[:, :, first_ordinary:], count)
+        best, columns = best_ordinary(log_probs, count)
         may_end = (left == 0) & (written > 0)
         allowed = tf.concat([may_end, tf.matmul(self.ready(pending), self.spans)[:, :, 1:] > 0], axis=2)
         constrained = tf.where(allowed, log_probs[:, :, END:RESERVED], IMPOSSIBLE)
         return (
             tf.concat([constrained, tf.where(spare, best, IMPOSSIBLE)], axis=2),
-            tf.concat([tf.broadcast_to(CONSTRAINED, tf.shape(constrained)), ids + first_ordinary], axis=2),
+            tf.concat([tf.broadcast_to(CONSTRAINED, tf.shape(constrained)), columns], axis=2),
         )
 
     def ready(self, pending: tf.Tensor) -> tf.Tensor:

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 
 import tensorflow as tf
 
-from tfnmt.search.interface import Searchable
+from tfnmt.search.interface import Searchable, Step
 
 
 class Ensemble:
@@ -22,12 +22,13 @@ class Ensemble:
                 stack.enter_context(member.weights_read_once())
             yield
 
-    def start(self, source: tf.Tensor) -> tuple[tuple, tuple]:
-        memories, states = zip(*(member.start(source) for member in self.members), strict=True)
-        return memories, states
+    def begin(self, source: tf.Tensor, choices: tuple[tf.Tensor, tf.Tensor] | None = None) -> tuple[Step, tuple, tuple]:
+        steps, states, memories = zip(*(member.begin(source, choices) for member in self.members), strict=True)
 
-    def step(self, tokens: tf.Tensor, state: tuple, memory: tuple) -> tuple[tf.Tensor, tuple, tf.Tensor]:
-        steps = [member.step(tokens, *own) for member, *own in zip(self.members, state, memory, strict=True)]
-        log_probs, states, attention = zip(*steps, strict=True)
-        mean = tf.reduce_logsumexp(tf.stack(log_probs), axis=0) - math.log(len(steps))
-        return mean, states, tf.add_n(attention) / len(steps)
+        def step(tokens: tf.Tensor, state: tuple, memory: tuple) -> tuple[tf.Tensor, tuple, tf.Tensor]:
+            taken = [take(tokens, *own) for take, *own in zip(steps, state, memory, strict=True)]
+            log_probs, states, attention = zip(*taken, strict=True)
+            mean = tf.reduce_logsumexp(tf.stack(log_probs), axis=0) - math.log(len(steps))
+            return mean, states, tf.add_n(attention) / len(steps)
+
+        return step, states, memories

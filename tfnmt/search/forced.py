@@ -14,10 +14,10 @@ def forced_log_probs(model: Searchable, source: tf.Tensor, target: tf.Tensor) ->
     previous = tf.pad(target, [[0, 0], [1, 0]], constant_values=START)
 
     def advance(at: tf.Tensor, state: Any, total: tf.Tensor) -> tuple:
-        log_probs, state, _ = model.step(previous[:, at], state, memory)
-        chosen = tf.gather(log_probs, target[:, at], batch_dims=1)
+        log_probs, state, _ = step(previous[:, at], state, memory)
+        chosen = tf.gather(log_probs[:, 0], target[:, at], batch_dims=1)
         return at + 1, state, total + tf.where(target[:, at] != PAD, chosen, 0.0)
 
-    memory, state = model.start(source)
+    step, state, memory = model.begin(source)
     first = (tf.constant(0), state, tf.zeros(tf.shape(source)[:1]))
     return tf.while_loop(lambda at, *_: at < tf.shape(target)[1], advance, first, loose_shapes(first))[2]

@@ -19,6 +19,18 @@ class Pipeline(tf.Module):
         self.subwords = Subwords(vocabulary.subwords)
         self.spellings = table(vocabulary.spellings)
         self.glossary = Glossary(glossary) if glossary else None
+        self.shortlist = vocabulary.shortlist if config.shortlist else None
+        if self.shortlist:  # a constant would be copied into each signature
+            self.companions = tf.Variable(self.shortlist.companions, trainable=False)
+
+    def allowed_targets(self, source: tf.Tensor) -> tf.Tensor:
+        """Flags [batch, vocabulary] for ids [batch, source]. A token may always be copied."""
+        batch, size = tf.shape(source)[0], len(self.vocabulary)
+        if not self.shortlist:
+            return tf.fill([batch, size], True)
+        own = tf.concat([source, tf.reshape(tf.gather(self.companions, source), [batch, -1])], axis=1)
+        common = tf.math.bincount(self.shortlist.common, minlength=size)
+        return tf.raw_ops.DenseBincount(input=own, size=size, weights=tf.zeros([0], tf.int32)) + common > 0
 
     def sentences(self, rows: tf.Tensor) -> tuple[Pieces, Masked]:
         rows = self.glossary.mark(rows) if self.glossary else repair(rows)

@@ -12,6 +12,7 @@ import sentencepiece
 
 from tfnmt.scripts import UNSPACED, is_common
 from tfnmt.text.patterns import STAND_INS
+from tfnmt.text.shortlist import Shortlist
 from tfnmt.text.subwords import train_subwords
 
 SIGHTINGS = 5  # a symbol or spelling met less often than this counts as never met
@@ -25,6 +26,7 @@ class Vocabulary:
     sentence_characters: int  # longer sources are translated clause by clause
     length_ratio: float  # target tokens a source token
     sentence_joiner: str
+    shortlist: Shortlist | None = None
 
     @cached_property
     def pieces(self) -> list[str]:
@@ -67,14 +69,18 @@ class Vocabulary:
         )
 
     def save(self, folder: Path) -> None:
-        facts = asdict(self)
+        facts = asdict(replace(self, shortlist=None))
+        del facts["shortlist"]
+        if self.shortlist:
+            self.shortlist.save(folder / "shortlist.npz")
         (folder / "subwords.model").write_bytes(facts.pop("subwords"))
         (folder / "vocabulary.json").write_text(json.dumps(facts, ensure_ascii=False), "utf-8")
 
     @classmethod
     def load(cls, folder: Path) -> "Vocabulary":
         facts = json.loads((folder / "vocabulary.json").read_text("utf-8"))
-        return cls(subwords=(folder / "subwords.model").read_bytes(), **facts)
+        shortlist = Shortlist.load(folder / "shortlist.npz") if (folder / "shortlist.npz").exists() else None
+        return cls(subwords=(folder / "subwords.model").read_bytes(), shortlist=shortlist, **facts)
 
 
 def usual_spellings(sentences: list[str], most: int = 20_000) -> dict[str, str]:

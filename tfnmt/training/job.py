@@ -2,11 +2,11 @@
 
 import shlex
 import uuid
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from tfnmt import checkpoints, defaults
+from tfnmt import checkpoints, defaults, runtime
 from tfnmt.config import flag
 from tfnmt.console import note
 from tfnmt.data.corpus import Corpus, prepare
@@ -72,7 +72,8 @@ def load_corpus(run: Run, given: dict[str, Any]) -> Corpus:
 
 def create(run: Run, given: dict[str, Any], fingerprint: list, corpus: Corpus) -> None:
     asked, facts = Settings.of(given), dict(corpus.facts)
-    fitted = defaults.fitted(asked.training, facts["target_tokens"], len(corpus.vocabulary), bool(asked.data.init_from))
+    length = replace(asked.training, precision=runtime.choose_precision(asked.training.precision))  # type: ignore[arg-type]
+    fitted = defaults.fitted(length, facts["target_tokens"], len(corpus.vocabulary), bool(asked.data.init_from))
     kept = inherit(Run(Path(asked.data.init_from)), given, facts) if asked.data.init_from else {}
     settings = Settings.of(fitted | kept | given | {"vocabulary_size": len(corpus.vocabulary)})
     corpus.vocabulary.save(run.folder)

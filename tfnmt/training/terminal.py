@@ -16,8 +16,8 @@ ESTIMATE_AFTER = 20  # steps
 
 def report_corpus(corpus: Corpus) -> None:
     facts = corpus.facts
-    languages = " to ".join(facts[side] or "an unnamed language" for side in ("source_lang", "target_lang"))
-    note(f"Corpus      {facts['pairs_read']:,} pairs, {languages}")
+    sides = (("from", facts["source_lang"]), ("to", facts["target_lang"]))
+    note(f"Corpus      {facts['pairs_read']:,} pairs" + "".join(f" {word} {code}" for word, code in sides if code))
     for reason, count in facts["dropped"].items():
         note(f"            {count:,} dropped: {reason}")
     if facts["held_out"]:

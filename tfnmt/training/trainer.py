@@ -25,6 +25,7 @@ from tfnmt.training.validation import BleuValidation
 
 # Pacing ends each epoch. Without a stated length, Keras would hold every epoch to the first one's.
 ENDLESS = tf.data.experimental.assert_cardinality(2**62)
+LEAST_TOKENS_TO_HALVE = 1600
 
 
 def make_optimizer(config: TrainingConfig) -> keras.optimizers.Optimizer:
@@ -47,8 +48,16 @@ def make_model(settings: Settings, cluster: Cluster) -> Seq2Seq:
         if precision == "float16":
             optimizer = keras.optimizers.LossScaleOptimizer(optimizer)
     # Outside the scope, so that the metrics are plain variables, which the chief can save alone.
-    model.compile(optimizer, seed=config.seed, accumulation=config.accumulation)
+    model.compile(optimizer, seed=config.seed, accumulation=config.accumulation, lanes=lanes(config, cluster))
     return model
+
+
+def lanes(config: TrainingConfig, cluster: Cluster) -> int:
+    """One loop keeps little more than one core busy, so a large batch goes as two halves side by side."""
+    alone = cluster.strategy.num_replicas_in_sync == config.accumulation == 1 and not tf.config.list_logical_devices(
+        "GPU"
+    )
+    return 2 if alone and runtime.cores() > 1 and config.batch_tokens >= LEAST_TOKENS_TO_HALVE else 1
 
 
 def make_schedule(config: TrainingConfig, corpus_tokens: int, steps_a_pass: int) -> Schedule:
