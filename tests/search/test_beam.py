@@ -99,12 +99,12 @@ class Chain:
             self.table[last, token] = np.log(probability)
 
     def begin(self, source, choices):
-        def step(tokens, state, excluded):
+        def step(tokens, state, offsets):
             rows = tf.gather(tf.gather(self.table, tokens), choices.tokens, axis=1)
-            log_probs = tf.reshape(rows, [len(excluded), -1, len(choices.tokens)]) + excluded
+            log_probs = tf.reshape(rows, [len(offsets), -1, len(choices.tokens)]) + offsets
             return log_probs, state, tf.zeros([len(tokens), source.shape[1]])
 
-        return step, tf.zeros([len(source), 1]), choices.excluded
+        return step, tf.zeros([len(source), 1]), choices.offsets
 
 
 def test_the_best_hypothesis_may_end_after_the_first_to_finish():

@@ -66,7 +66,7 @@ class Seq2Seq(Configured, Trainable):
     ) -> tuple[Callable, DecoderState, Memory]:
         """For search: see `Searchable`."""
         memory, state = self.start(source)
-        columns, excluded = choices or (None, tf.zeros([tf.shape(source)[0], 1, 1]))
+        columns, offsets = choices or (None, tf.zeros([tf.shape(source)[0], 1, 1]))
         table, bias = self.lexicon.output_layer(columns)
         table = tf.transpose(table)  # once here, or else inside every step's product
 
@@ -74,7 +74,7 @@ class Seq2Seq(Configured, Trainable):
             output, state, weights = self.decoder.step(self.decoder.read(self.lexicon.embed(tokens)), state, memory)
             return self.lexicon.log_probs(output, table, memory["bias"]), state, weights
 
-        return step, state, memory | {"bias": bias + excluded}
+        return step, state, memory | {"bias": bias + offsets}
 
     def force(self, source: tf.Tensor, target: tf.Tensor, drop: Dropout = NO_DROPOUT) -> Forced:
         """Take the decoder's step along `target`, whatever the model would have said."""

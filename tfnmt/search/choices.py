@@ -7,24 +7,34 @@ import tensorflow as tf
 from tfnmt.ids import IMPOSSIBLE, PAD
 
 BLOCK = 32
-HEAD = 2 * BLOCK  # the first columns, for the ids that are not ordinary tokens
+HEAD = 8 * BLOCK  # the first columns, in which no ordinary token is ever chosen
 BUCKET = 8 * BLOCK  # oneDNN builds a kernel for each shape, so the columns come in few sizes
 
 
 class Choices(NamedTuple):
     tokens: tf.Tensor  # [columns]. An id before the first ordinary one is its own column
-    excluded: tf.Tensor  # [batch, 1, columns]: 0 where the sentence may use a column, else IMPOSSIBLE
+    offsets: tf.Tensor  # [batch, 1, columns], added to the logits; IMPOSSIBLE where a sentence may not use one
 
     @classmethod
     def of(cls, allowed: tf.Tensor, first_ordinary: int) -> "Choices":
-        """From flags [batch, vocabulary]. Ids before `first_ordinary` are scored whatever their flags."""
+        """From flags [batch, vocabulary]. Ids before `first_ordinary` are scored whatever their flags.
+
+        The rest of the head holds an even sample of the vocabulary, which stands in the softmax's
+        denominator for all that is not allowed. Without it, a model at a loss would look sure of itself.
+        """
+        size, room = tf.shape(allowed)[1], HEAD - first_ordinary
+        sample = first_ordinary + tf.range(room) * (size - first_ordinary) // room
+        share = tf.math.log(tf.cast((size - first_ordinary) / room, tf.float32))
         ordinary = tf.cast(tf.where(tf.reduce_any(allowed[:, first_ordinary:], axis=0))[:, 0], tf.int32)
         ordinary += first_ordinary
-        gap, tail = HEAD - first_ordinary, -(HEAD + tf.size(ordinary)) % BUCKET
-        head = tf.pad(tf.ones_like(allowed[:, :first_ordinary]), [[0, 0], [0, gap]])
-        flags = tf.pad(tf.concat([head, tf.gather(allowed, ordinary, axis=1)], axis=1), [[0, 0], [0, tail]])
-        tokens = tf.concat([tf.range(first_ordinary), tf.fill([gap], PAD), ordinary, tf.fill([tail], PAD)], axis=0)
-        return cls(tokens, tf.where(flags, 0.0, IMPOSSIBLE)[:, None])
+        offsets = [
+            tf.zeros_like(allowed[:, :first_ordinary], tf.float32),
+            tf.where(tf.gather(allowed, sample, axis=1), IMPOSSIBLE, share),
+            tf.where(tf.gather(allowed, ordinary, axis=1), 0.0, IMPOSSIBLE),
+        ]
+        tail = [0, -(HEAD + tf.size(ordinary)) % BUCKET]
+        tokens = tf.pad(tf.concat([tf.range(first_ordinary), sample, ordinary], axis=0), [tail], constant_values=PAD)
+        return cls(tokens, tf.pad(tf.concat(offsets, axis=1), [[0, 0], tail], constant_values=IMPOSSIBLE)[:, None])
 
 
 def best_ordinary(scores: tf.Tensor, count: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:

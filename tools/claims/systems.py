@@ -12,6 +12,7 @@ from tfnmt.serving.local import translator_of
 from tools.experiments import trained
 
 SMALL = "--embedding-size 128 --hidden-size 128 --softmax-samples 500 --dropout 0.1 --validations 1 --span-rate 0"
+SMALL += " --batch-tokens 1200 --no-shortlist"
 SYSTEMS = {
     "no attention": "--attention none --summary every-step",
     "multiplicative, seed 1": "",
