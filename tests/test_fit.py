@@ -84,6 +84,7 @@ def test_flags_beat_the_config_file_which_beats_the_preset(folder):
         ('steps = "3"', "whole number"),
         ("[model]\ncell = 'gru'", "top level"),
         ("cell = gru", "not valid TOML"),
+        ("# cell = 'gru'", "holds no settings"),
     ],
 )
 def test_bad_config_files(folder, text, message):

@@ -64,6 +64,8 @@ def read_config(path: Path, known: list[str]) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         hint = " Write a path with backslashes in 'single quotes'." if "\\" in str(error) or "hex" in str(error) else ""
         raise UserError(f"{path} is not valid TOML: {error}.{hint}") from error
+    if not table:
+        raise UserError(f"{path} holds no settings.")
     values = {}
     for key, value in table.items():
         name = key.lower().replace("-", "_")

@@ -89,7 +89,8 @@ class Seq2Seq(Configured, Trainable):
 
             matrices = [weight for weight in self.decoder.trainable_weights if weight.ndim == 2]
             matrices += [memory[name] for name in ("keys", "values") if name in memory]
-            return Forced(*scan(step, inputs, state, (inputs.dtype, tf.float32), matrices), memory)
+            outputs, attention = scan(step, inputs, state, (inputs.dtype, tf.float32), matrices)
+        return Forced(outputs, attention, memory)
 
     def call(self, inputs: tuple[tf.Tensor, tf.Tensor]) -> tf.Tensor:
         """Log-probabilities [batch, target, vocabulary] for a batch of (source, target)."""

@@ -37,13 +37,14 @@ URL = rf"\b(?:[a-zA-Z][a-zA-Z\d+]*://|www\.|mailto:){_URL_REST}"
 DOMAIN = rf"\b(?:[a-z\d-]+\.)+(?:com|org|net|edu|gov|io|cn)\b(?:/{_URL_REST})?"
 EMAIL = rf"[\w{LETTERS}][\w.+\-{LETTERS}]*@[\w\-{LETTERS}]+(?:\.[\w\-{LETTERS}]+)+"
 QUOTED_CODE = r"(?::[\w.+-]+(?::[\w.+-]+)*:)?(?:```(?s:.+?)```|``.+?``|`[^`]+`)_{0,2}"
+DOCTEST = r"(?m:^)>>> [^\n]*(?:\n[^\n]+)*"  # a Python session, which a blank line ends
 ENTITY = r"&(?:[a-zA-Z][a-zA-Z\d]+|#\d+|#[xX][\da-fA-F]+);"
 _CODE_REST = r"(?:[-./][A-Z]*\d\w*|-[A-Z]+\b)*"
 CODE = rf"\b(?:[A-Z][A-Za-z]*[-_]?\d\w*|[a-z]+_?\d\w*|\d+-?[A-Z][A-Z\d]*\b){_CODE_REST}"
 NUMBER = r"\d(?:[-.,:/'\x{a0}\x{202f}]?\d){3,}"
 
 # A glossary term may be a code or a number, but is never looked for inside markup.
-MARKUP = "|".join([QUOTED_CODE, TAG, ENTITY, URL, EMAIL, DOMAIN, PLACEHOLDER])
+MARKUP = "|".join([DOCTEST, QUOTED_CODE, TAG, ENTITY, URL, EMAIL, DOMAIN, PLACEHOLDER])
 # Spans that touch, as in <b>%s</b>, travel as one.
 SPAN = rf"{EXACT}|(?:{MARKUP}|{CODE}|{NUMBER}|{CONTROL})+"
 
