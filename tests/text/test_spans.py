@@ -100,3 +100,7 @@ def test_tags_leave_the_words_tokens_alone_and_come_back_in_place():
     spaced = respace(tf.constant([text]))
     assert spaced[0].numpy().decode().replace(OPENING, "").replace(CLOSING, "") == " A big dog."
     assert finish(spaced)[0].numpy().decode() == text
+
+
+def test_a_python_session_is_one_span_up_to_a_blank_line():
+    assert spans_of("Try this:\n>>> x = 1\n... y\n2\n\nand a >>> b") == [">>> x = 1\n... y\n2"]

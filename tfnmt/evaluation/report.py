@@ -20,7 +20,7 @@ STYLE = """
 table.list { border-collapse: collapse; margin-bottom: 1.5em }
 .list th, .list td { text-align: left; vertical-align: top;
   padding: .35em .9em .35em 0; border-bottom: 1px solid #dde3ea }
-.list td { overflow-wrap: break-word; max-width: 24em }
+.list td { overflow-wrap: anywhere; min-width: 3em; max-width: 24em }
 .bar { display: inline-block; height: .8em; background: #1446a0; margin-right: .5em }
 """
 

@@ -38,7 +38,8 @@ class Board(keras.callbacks.Callback):
         restart = event_pb2.SessionLog(status=event_pb2.SessionLog.START)
         self.writer.add_event(event_pb2.Event(wall_time=time.time(), step=self.progress.step + 1, session_log=restart))
         if not self.progress.step:
-            self.write(hparams.hparams_pb({k: v for k, v in self.settings.items() if isinstance(v, int | float | str)}))
+            plain = {name: value for name, value in self.settings.items() if isinstance(value, int | float | str)}
+            self.write(hparams.hparams_pb(plain, trial_id=self.folder.parent.name))
 
     def write(self, summary: summary_pb2.Summary) -> None:
         self.writer.add_event(event_pb2.Event(wall_time=time.time(), step=self.progress.step, summary=summary))
