@@ -1,6 +1,7 @@
 """Batches of similar length. Which pairs make up a batch depends on the seed and the step alone."""
 
 import itertools
+import mmap
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -29,10 +30,16 @@ class EncodedPairs(NamedTuple):
     def starts(self) -> np.ndarray:  # [pairs, 2]
         return (np.cumsum(self.lengths, dtype=np.int64) - self.lengths.ravel()).reshape(-1, 2)
 
+    def release(self) -> None:
+        """Hand the pages of a mapped file back to the system's cache, so that they do not pile up here."""
+        if isinstance(self.tokens.base, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+            self.tokens.base.madvise(mmap.MADV_DONTNEED)
+
     def sample(self, most: int) -> tuple[list[np.ndarray], list[np.ndarray]]:
         """The sources and the targets of at most so many pairs, taken evenly."""
         stride, tokens = 1 + len(self.lengths) // most, np.asarray(self.tokens)
-        starts, ends = self.starts()[::stride].T, (self.starts() + self.lengths)[::stride].T
+        starts = self.starts()[::stride].T
+        ends = starts + self.lengths[::stride].T
         sources, targets = (
             [tokens[a:b] for a, b in zip(*side, strict=True)] for side in zip(starts, ends, strict=True)
         )
@@ -66,6 +73,7 @@ class Batches:
         pair_order, batch_order = self.plan(step // len(self))
         batch = batch_order[step % len(self)]
         rows = pair_order[self.bounds[batch] : self.bounds[batch + 1]]
+        self.pairs.release()
         return self.padded(rows, 0), self.padded(rows, 1)
 
     def padded(self, rows: np.ndarray, side: int) -> np.ndarray:

@@ -45,6 +45,7 @@ class Corpus:
             in_target = np.repeat(np.tile([False, True], len(lengths)), lengths.ravel())
             tokens = self.pairs.tokens[starts[first, 0] :][: len(in_target)]
             counts += np.bincount(tokens[in_target], minlength=len(counts))
+            self.pairs.release()
         return counts
 
 
