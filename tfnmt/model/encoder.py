@@ -60,7 +60,8 @@ class Encoder(Configured):
     ) -> Encoded:
         # Each direction meets the padding last, so the layers need no mask, which is faster.
         positions, last = ops.arange(ops.shape(embeddings)[1], dtype="int32")[:, None], lengths[None] - 1
-        mirrored = ops.where(positions <= last, last - positions, positions)
+        real = positions <= last  # [source, batch]
+        mirrored = ops.where(real, last - positions, positions)
 
         states = ops.swapaxes(embeddings, 0, 1)
         for depth, directions in enumerate(self.stack):
@@ -71,5 +72,4 @@ class Encoder(Configured):
                 outputs.append(pick(output, mirrored) if backwards else output)
             output = drop(ops.concatenate(outputs, axis=-1))
             states = states + output if depth and self.config.residual else output
-        mask = ops.transpose(positions <= last)
-        return Encoded(ops.swapaxes(states, 0, 1), mask, ops.concatenate(ends, axis=-1), embeddings)
+        return Encoded(ops.swapaxes(states, 0, 1), ops.transpose(real), ops.concatenate(ends, axis=-1), embeddings)

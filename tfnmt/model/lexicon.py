@@ -70,7 +70,7 @@ class Lexicon(Configured):
         lead += tf.gather(bias, columns) - tf.reduce_sum(share * bias)
         return surprise + self.config.label_smoothing * tf.reduce_sum(tf.where(labels != PAD, lead, 0.0)), surprise
 
-    def candidates(self, labels: tf.Tensor, seed: tf.Tensor | None) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+    def candidates(self, labels: tf.Tensor, seed: tf.Tensor | None) -> tuple[tf.Tensor | None, tf.Tensor, tf.Tensor]:
         """The tokens in the softmax (None is all), each one's chance of being there, and each label's column."""
         size, samples = self.config.vocabulary_size, self.config.softmax_samples
         if seed is None or not samples:
