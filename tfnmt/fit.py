@@ -33,7 +33,7 @@ def parse(argv: Sequence[str] | None) -> tuple[RunConfig, dict[str, Any]]:
     parser = Parser("fit", __doc__)
     parser.usage = "%(prog)s [--train FILE ...] [--valid FILE ...] [--name NAME] [--minutes X] [options]"
     parser.add_argument("--config", type=Path, metavar="FILE", help="a TOML file of these settings; flags win")
-    fitted = [*defaults.fitted(TrainingConfig(), 1, 1, False), "vocabulary_size"]
+    fitted = [*defaults.fitted(TrainingConfig(), 1, 1, False), "vocabulary_size", "length_penalty"]
     for kind in (RunConfig, *KINDS):
         parser.add_settings(kind, fitted=fitted)
     values = vars(parser.parse_args(argv))

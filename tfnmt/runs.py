@@ -5,14 +5,14 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
-from tfnmt.config import DataConfig, flag
+from tfnmt.config import DataConfig, SearchConfig, flag
 from tfnmt.errors import UserError
 from tfnmt.files import digest, read_json, write_json
 from tfnmt.settings import Settings
@@ -56,6 +56,12 @@ class Run:
     @property
     def settings(self) -> Settings:
         return Settings.of(self.record["settings"])
+
+    @property
+    def search(self) -> SearchConfig:
+        """The search settings, with any that were tuned when training ended."""
+        tuned = read_json(self.folder / "finished.json").get("tuned", {}) if self.is_finished() else {}
+        return replace(self.settings.search, **tuned)
 
     @property
     def languages(self) -> tuple[str | None, str | None]:

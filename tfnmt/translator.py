@@ -39,6 +39,7 @@ class Translated(NamedTuple):
     spans: tf.Tensor  # [spans]
     source: tf.RaggedTensor  # [sentences, None], ids
     target: tf.RaggedTensor  # [ranks * sentences, None], ids
+    target_scores: tf.Tensor  # [sentences, ranks]
     attention: tf.RaggedTensor  # [sentences, None], the best hypothesis's [target, source], flattened
 
 
@@ -78,16 +79,7 @@ class GraphTranslator:
         ordered = tf.gather(ids.with_values(ordered), piece)
         target, scores, attention = self.search(source, ordered, tf.gather(beam_size, row), ranks, detailed)
 
-        # Where search wrote nothing but spaces, the source stands, so that text never comes back blank.
-        written = tf.reshape(finish(self.pipeline.subwords.decode(target)), [ranks, -1])
-        written = tf.where(written == "", tf.gather(pieces.text, piece), written)
-        count = tf.size(pieces.text)
-        every = tf.tensor_scatter_nd_update(
-            tf.repeat(pieces.text[:, None], ranks, 1), piece[:, None], tf.transpose(written)
-        )
-        hypothesis = tf.range(count * ranks)
-        filled = unmask(tf.reshape(every, [-1]), hypothesis, hypothesis // ranks, pieces.text, masked.spans)
-        translations = join(tf.reshape(filled, [count, ranks]), pieces.owner, rows)
+        translations = join(self.write(target, ranks, piece, pieces.text, masked.spans), pieces.owner, rows)
 
         # A row's nth best joins its sentences' nth bests, so it exists if any of those does.
         exists = tf.math.unsorted_segment_max(tf.cast(scores > IMPOSSIBLE, tf.int32), row, rows) > 0
@@ -104,8 +96,21 @@ class GraphTranslator:
             masked.spans,
             source,
             target,
+            scores,
             attention,
         )
+
+    def write(
+        self, target: tf.RaggedTensor, ranks: tf.Tensor, piece: tf.Tensor, masked: tf.Tensor, spans: tf.Tensor
+    ) -> tf.Tensor:
+        """Finished text [pieces, ranks], from what Translated holds under these names."""
+        # Where search wrote nothing but spaces, the source stands, so that text never comes back blank.
+        written = tf.reshape(finish(self.pipeline.subwords.decode(target)), [ranks, -1])
+        written = tf.where(written == "", tf.gather(masked, piece), written)
+        every = tf.tensor_scatter_nd_update(tf.repeat(masked[:, None], ranks, 1), piece[:, None], tf.transpose(written))
+        hypothesis = tf.range(tf.size(every))
+        filled = unmask(tf.reshape(every, [-1]), hypothesis, hypothesis // ranks, masked, spans)
+        return tf.reshape(filled, tf.shape(every))
 
     def search(
         self,

@@ -24,7 +24,7 @@ def translator_of(
                 f"model. Fit the second with --vocabulary-from {runs[0].folder}."
             )
     models = [checkpoints.load_best(run) for run in runs]
-    return GraphTranslator(models, vocabulary, replace(runs[0].settings.search, **search), glossary)
+    return GraphTranslator(models, vocabulary, replace(runs[0].search, **search), glossary)
 
 
 class RunModel:

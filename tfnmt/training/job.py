@@ -19,10 +19,13 @@ from tfnmt.settings import Settings
 from tfnmt.training.cluster import Cluster
 from tfnmt.training.terminal import report_corpus
 from tfnmt.training.trainer import train
+from tfnmt.training.tuning import better_length_penalty
 from tfnmt.training.validation import BleuValidation
+from tfnmt.translator import GraphTranslator
 
 # All other model settings decide which weights there are or what they mean, so fine-tuning keeps them.
-TUNABLE = {"dropout", "label_smoothing", "softmax_samples", "doubly_stochastic"}
+TUNABLE = {"dropout", "consistency", "label_smoothing", "softmax_samples", "doubly_stochastic"}
+PENALTIES = {"length_penalty", "coverage_penalty"}  # given either, the user has chosen how to rank
 
 
 def prepare_and_train(
@@ -107,13 +110,18 @@ def inherit(parent: Run, given: dict[str, Any], facts: dict[str, Any]) -> dict[s
 def conclude(run: Run, validation: BleuValidation, base: Path) -> None:
     """Export the best weights under `base`, the folder of the model's versions."""
     step, bleu = checkpoints.best_of(run)
-    translator = validation.translator
+    translator, tuned = validation.translator, {}
     translator.models[0].load_weights(run.checkpoint(step))
+    if not PENALTIES & run.record["given"].keys() and (better := better_length_penalty(validation)):
+        note(f"\n--length-penalty {better.penalty} raises validation BLEU from {bleu:.2f} to {better.bleu:.2f}.")
+        bleu, tuned = better.bleu, {"length_penalty": better.penalty}
+        config = replace(translator.config, length_penalty=better.penalty)
+        translator = validation.translator = GraphTranslator(translator.models, translator.vocabulary, config)
     card = cards.describe([(run, step)], translator.config, bleu, validation.bleu.signature())
     note(f"\nExporting step {step:,}, whose validation BLEU is {bleu:.2f} ({card['bleu_signature']}).")
     # A sitting that was killed just after publishing has left this very model there.
     version = cards.version_of(base, card) or publish(translator, card, base, lambda: cards.check_own(base, run))
-    run.finish(step=step, bleu=bleu, version=int(version.name))
+    run.finish(step=step, bleu=bleu, version=int(version.name), tuned=tuned)
 
     samples = validation.samples(3)
     for source, reference, hypothesis in samples:

@@ -15,8 +15,8 @@ from tfnmt.training.cluster import Cluster
 from tfnmt.training.schedule import Schedule
 
 MOST_SKIPPED = 25  # in a row; float16 may take 15 to find its loss scale
-# Validating and exporting at the end take about this many times as long as starting up did, on any machine.
-EXPORT_COST = 4.0
+EXPORT_COST = 4.0  # exporting takes about this many times as long as the first step did, on any machine
+LAST_SEARCHES = 2  # of the validation set: one scores the last weights, and one tunes the length penalty
 
 
 class Pacing(keras.callbacks.Callback):
@@ -53,7 +53,8 @@ class Pacing(keras.callbacks.Callback):
         if self.tracing_seconds is None:  # the first step builds the graph
             self.tracing_seconds, elapsed = elapsed, 0.0
         progress.seconds = now - self.origin
-        self.schedule.advance(progress, elapsed, EXPORT_COST * self.tracing_seconds + self.validation_seconds)
+        reserve = EXPORT_COST * self.tracing_seconds + LAST_SEARCHES * self.validation_seconds
+        self.schedule.advance(progress, elapsed, reserve)
         leading = self.cluster.is_chief * progress.fraction
         progress.fraction, signalled = self.cluster.agree(leading, self.signal, from_any=True)
 

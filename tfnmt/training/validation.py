@@ -59,7 +59,10 @@ def metric_for(pairs: Sequence[Pair], tokenize: str | None) -> Bleu:
 
 
 def validate(translator: GraphTranslator, pairs: Sequence[Pair], bleu: Bleu) -> float:
-    sources, references = zip(*pairs, strict=True)
+    return bleu_of(translator.best([source for source, _ in pairs]), pairs, bleu)
+
+
+def bleu_of(translations: Sequence[str], pairs: Sequence[Pair], bleu: Bleu) -> float:
     bleu.reset_state()
-    bleu.update_state(references, translator.best(sources))
+    bleu.update_state([reference for _, reference in pairs], translations)
     return float(bleu.result())
