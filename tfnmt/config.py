@@ -123,6 +123,7 @@ class ModelConfig(Config):
     normalise_keys: bool = setting(True, "give the multiplicative score's W m a fixed length")
     lexical_shortcut: bool = setting(True, "add source embeddings to the attended values")
     dropout: float = setting(0.2, "dropout between layers", least=0, below=0.99)
+    consistency: float = setting(0.0, "weight of R-Drop's loss, which takes each pair twice", least=0)
     label_smoothing: float = setting(0.1, "probability spread over the vocabulary", least=0, below=1)
     softmax_samples: int = setting(0, "rival tokens sampled in training; 0 is the full softmax", least=0)
 
@@ -133,6 +134,11 @@ class ModelConfig(Config):
     @property
     def memory_size(self) -> int:
         return self.hidden_size * (2 if self.bidirectional else 1)
+
+    @property
+    def copies(self) -> int:
+        """How many times training takes each pair of a batch, each under its own dropout."""
+        return 2 if self.consistency and self.dropout else 1
 
     @property
     def attention_penalty(self) -> float:

@@ -12,7 +12,7 @@ from tfnmt.formats.text import read_lines
 
 C = TypeVar("C", bound=Config)
 
-CLASSIC = {"lexical_shortcut": False, "normalise_keys": False, "softmax_samples": 0}
+CLASSIC = {"lexical_shortcut": False, "normalise_keys": False, "softmax_samples": 0, "consistency": 0.0}
 PRESETS: dict[str, dict[str, Any]] = {
     "sutskever": CLASSIC
     | {"cell": "lstm", "attention": "none", "input_feeding": False}

@@ -55,12 +55,15 @@ class Lexicon(Configured):
         outputs: tf.Tensor,  # [tokens, embedding_size]
         labels: tf.Tensor,  # [tokens]; PAD counts for nothing
         seed: tf.Tensor | None,  # for sampling; None uses the whole vocabulary
+        consistency: float = 0.0,  # see `cross_entropy`
     ) -> tuple[tf.Tensor, tf.Tensor]:
         """The label-smoothed loss and the cross-entropy, each summed over the tokens."""
         candidates, chance, columns = self.candidates(labels, seed)
         (table, bias), features = self.output_layer(candidates), self.features(outputs)
         # A sampled token stands for 1 / chance tokens, which keeps the softmax's denominator unbiased.
-        surprise = cross_entropy(features, table, bias - tf.math.log(chance), tf.where(labels != PAD, columns, -1))
+        loss, surprise = cross_entropy(
+            features, table, bias - tf.math.log(chance), tf.where(labels != PAD, columns, -1), consistency
+        )
 
         # Smoothing adds (the label's logit - the mean logit). That is linear in the table, so it
         # needs no second pass over the logits.
@@ -68,7 +71,7 @@ class Lexicon(Configured):
         share = (1 / chance) / tf.reduce_sum(1 / chance)
         lead = tf.reduce_sum(features * (tf.gather(table, columns) - tf.matmul(share[None], table)), axis=1)
         lead += tf.gather(bias, columns) - tf.reduce_sum(share * bias)
-        return surprise + self.config.label_smoothing * tf.reduce_sum(tf.where(labels != PAD, lead, 0.0)), surprise
+        return loss + self.config.label_smoothing * tf.reduce_sum(tf.where(labels != PAD, lead, 0.0)), surprise
 
     def candidates(self, labels: tf.Tensor, seed: tf.Tensor | None) -> tuple[tf.Tensor | None, tf.Tensor, tf.Tensor]:
         """The tokens in the softmax (None is all), each one's chance of being there, and each label's column."""

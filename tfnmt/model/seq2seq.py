@@ -108,13 +108,18 @@ class Seq2Seq(Configured, Trainable):
         self, source: tf.Tensor, target: tf.Tensor, seed: tf.Tensor | None = None
     ) -> tuple[tf.Tensor, tf.Tensor]:
         drop = NO_DROPOUT if seed is None else Dropout(self.config.dropout, seed)
+        copies = 1 if seed is None else self.config.copies
+        source, target = tf.repeat(source, copies, axis=0), tf.repeat(target, copies, axis=0)
         forced = self.force(source, target, drop)
         outputs = tf.reshape(drop(forced.outputs), [-1, self.config.embedding_size])
         labels = tf.reshape(tf.transpose(target), [-1])
-        loss, cross_entropy = self.lexicon.losses(outputs, labels, None if seed is None else drop.next_seed())
+        sampling = None if seed is None else drop.next_seed()
+        loss, cross_entropy = self.lexicon.losses(
+            outputs, labels, sampling, self.config.consistency if copies > 1 else 0.0
+        )
         if self.config.attention_penalty:
             loss += self.config.attention_penalty * unevenness(forced, target)
-        return loss, cross_entropy
+        return loss / copies, cross_entropy / copies
 
 
 def unevenness(forced: Forced, target: tf.Tensor) -> tf.Tensor:

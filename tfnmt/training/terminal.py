@@ -11,7 +11,7 @@ from tfnmt.console import duration, note
 from tfnmt.data.corpus import Corpus
 from tfnmt.training.meter import Meter
 
-ESTIMATE_AFTER = 20  # steps
+ESTIMATE_AFTER = 100  # steps; the first few dozen are slow, while oneDNN builds its kernels
 
 
 def report_corpus(corpus: Corpus) -> None:

@@ -48,16 +48,16 @@ def make_model(settings: Settings, cluster: Cluster) -> Seq2Seq:
         if precision == "float16":
             optimizer = keras.optimizers.LossScaleOptimizer(optimizer)
     # Outside the scope, so that the metrics are plain variables, which the chief can save alone.
-    model.compile(optimizer, seed=config.seed, accumulation=config.accumulation, lanes=lanes(config, cluster))
+    model.compile(optimizer, seed=config.seed, accumulation=config.accumulation, lanes=lanes(settings, cluster))
     return model
 
 
-def lanes(config: TrainingConfig, cluster: Cluster) -> int:
+def lanes(settings: Settings, cluster: Cluster) -> int:
     """One loop keeps little more than one core busy, so a large batch goes as two halves side by side."""
-    alone = cluster.strategy.num_replicas_in_sync == config.accumulation == 1 and not tf.config.list_logical_devices(
-        "GPU"
-    )
-    return 2 if alone and runtime.cores() > 1 and config.batch_tokens >= LEAST_TOKENS_TO_HALVE else 1
+    whole = cluster.strategy.num_replicas_in_sync == settings.training.accumulation == 1
+    on_cores = runtime.cores() > 1 and not tf.config.list_logical_devices("GPU")
+    tokens = settings.training.batch_tokens * settings.model.copies
+    return 2 if whole and on_cores and tokens >= LEAST_TOKENS_TO_HALVE else 1
 
 
 def make_schedule(config: TrainingConfig, corpus_tokens: int, steps_a_pass: int) -> Schedule:
