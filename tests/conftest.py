@@ -6,7 +6,7 @@ from hypothesis import settings
 
 import tfnmt
 from tests.commands import TINY, run
-from tfnmt import runtime
+from tfnmt.base import runtime
 
 runtime.start()
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
@@ -16,10 +16,12 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def trained(tmp_path_factory):
     """A folder with runs/demo and saved_models/demo/1, which translate the demo grammar well."""
-    folder = tmp_path_factory.mktemp("trained")
-    result = run("fit", "--steps", "300", *TINY, cwd=folder)
-    assert result.returncode == 0, result.stderr
-    (folder / "fit.log").write_text(result.stderr)
+    folder = Path(os.environ.get("TFNMT_TRAINED") or tmp_path_factory.mktemp("trained"))
+    if not (folder / "fit.log").exists():  # TFNMT_TRAINED keeps it from one test run to the next
+        folder.mkdir(exist_ok=True)
+        result = run("fit", "--steps", "300", *TINY, cwd=folder)
+        assert result.returncode == 0, result.stderr
+        (folder / "fit.log").write_text(result.stderr)
     return folder
 
 

@@ -6,9 +6,9 @@ import random
 import keras
 import numpy as np
 
-from tfnmt.config import ModelConfig
-from tfnmt.errors import UserError
-from tfnmt.ids import END, RESERVED
+from tfnmt.base.errors import UserError
+from tfnmt.base.ids import END, RESERVED
+from tfnmt.config.model import ModelConfig
 from tfnmt.model.seq2seq import Seq2Seq
 
 SIZES = {"vocabulary_size": RESERVED + 7, "embedding_size": 6, "hidden_size": 5, "window_size": 2, "dropout": 0.0}

@@ -4,8 +4,8 @@ import pytest
 import sacrebleu
 
 from tests.commands import call
+from tfnmt.base.errors import UserError
 from tfnmt.data.demo import demo_pairs
-from tfnmt.errors import UserError
 from tfnmt.evaluation.faults import omissions, repeats
 
 SOURCES, TARGETS = map(list, zip(*demo_pairs(60), strict=True))

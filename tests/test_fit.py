@@ -9,7 +9,7 @@ from tensorboard.backend.event_processing.plugin_event_accumulator import EventA
 
 from tests.commands import ENVIRONMENT, TINY, call, run
 from tfnmt import fit
-from tfnmt.errors import UserError
+from tfnmt.base.errors import UserError
 
 DEMO = ["--steps", "300", *TINY]
 

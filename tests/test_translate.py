@@ -7,8 +7,8 @@ import pytest
 
 import tfnmt
 from tests.commands import ENVIRONMENT, call, command_line
-from tfnmt import loading
-from tfnmt.calling import Translator
+from tfnmt.client import loading
+from tfnmt.client.translator import Translator
 
 CAT, CAT_ZH = "Anna saw a cat.", "安娜看见了一只猫。"
 PO = 'msgid ""\nmsgstr ""\n"Language: {}\\n"\n"Content-Type: text/plain; charset=UTF-8\\n"\n\n'

@@ -4,15 +4,20 @@ import importlib
 from typing import Any
 
 # Imported on first use, so that `--help` and mistakes in arguments never wait for TensorFlow.
-LIGHT = {"ModelConfig": "config", "SearchConfig": "config", "UserError": "errors", "load": "loading"}
+LIGHT = {
+    "ModelConfig": "config.model",
+    "SearchConfig": "config.search",
+    "UserError": "base.errors",
+    "load": "client.loading",
+}
 HEAVY = {
     "Attention": "model.attention",
     "Bleu": "metrics.bleu",
-    "BleuValidation": "training.validation",
+    "BleuValidation": "training.callbacks.validation",
     "Decoder": "model.decoder",
     "Encoder": "model.encoder",
     "Seq2Seq": "model.seq2seq",
-    "export_model": "serving.publishing",
+    "export_model": "exporting.saved_model",
     "load_corpus": "data.corpus",
 }
 __all__ = sorted(LIGHT | HEAVY)
@@ -22,7 +27,7 @@ def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'tfnmt' has no attribute {name!r}")
     if name in HEAVY:
-        importlib.import_module("tfnmt.runtime").start()
+        importlib.import_module("tfnmt.base.runtime").start()
     return getattr(importlib.import_module(f"tfnmt.{(LIGHT | HEAVY)[name]}"), name)
 
 

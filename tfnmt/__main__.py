@@ -3,7 +3,7 @@
 import importlib
 from collections.abc import Sequence
 
-from tfnmt.cli import Parser, run_command
+from tfnmt.cli.arguments import Parser, run_command
 
 COMMANDS = {
     "fit": "train a model and export it",

@@ -11,9 +11,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import get_args
 
-from tfnmt.cli import MODEL_HELP, Parser, check_readable, check_writable, given_of, run_command
-from tfnmt.config import BleuTokenizer, ClientConfig, FormatConfig, SearchConfig
-from tfnmt.errors import UserError
+from tfnmt.base.errors import UserError
+from tfnmt.cli.arguments import MODEL_HELP, Parser, check_readable, check_writable, given_of, run_command
+from tfnmt.config.reading import FormatConfig
+from tfnmt.config.search import SearchConfig
+from tfnmt.config.serving import ClientConfig
+from tfnmt.config.training import BleuTokenizer
 
 
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
@@ -53,11 +56,11 @@ def main(argv: Sequence[str] | None = None) -> None:
 
     test, systems = gather(arguments, reading, settings)
 
-    from tfnmt import runtime
+    from tfnmt.base import runtime
 
     runtime.start(only_translating=True)
+    from tfnmt.base.files import replacing
     from tfnmt.evaluation import report, scoring
-    from tfnmt.files import replacing
 
     metric = scoring.choose_metric(test, arguments.tokenize, arguments.smooth, arguments.lowercase)
     results = scoring.score(systems, test, metric)

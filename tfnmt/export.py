@@ -7,10 +7,12 @@ tfnmt export runs/a runs/b --name ensemble
 from collections.abc import Sequence
 from pathlib import Path
 
-from tfnmt import runtime
-from tfnmt.cli import Parser, check_readable, given_of, run_command
-from tfnmt.config import ExportConfig, FormatConfig, SearchConfig
-from tfnmt.errors import UserError
+from tfnmt.base import runtime
+from tfnmt.base.errors import UserError
+from tfnmt.cli.arguments import Parser, check_readable, given_of, run_command
+from tfnmt.config.reading import FormatConfig
+from tfnmt.config.search import SearchConfig
+from tfnmt.config.training import ExportConfig
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -27,8 +29,8 @@ def main(argv: Sequence[str] | None = None) -> None:
         raise UserError("An ensemble needs a --name.")
     check_readable(arguments.glossary)
 
-    from tfnmt.formats.glossary import read_glossary
-    from tfnmt.runs import Run
+    from tfnmt.formats.terms import read_glossary
+    from tfnmt.runs.folder import Run
 
     runs = [Run(folder) for folder in arguments.runs]
     (source_lang, target_lang), *_ = [run.languages for run in runs]
@@ -37,7 +39,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     base = Path(place.export_dir) / (place.name or runs[0].folder.resolve().name)
 
     runtime.start(only_translating=True)
-    from tfnmt.training.release import release
+    from tfnmt.exporting.release import release
 
     print(release(runs, search, glossary, base, arguments.force))
 

@@ -14,10 +14,11 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from tfnmt import defaults, runtime
-from tfnmt.cli import Parser, run_command
-from tfnmt.config import LENGTHS, RunConfig, TrainingConfig
-from tfnmt.settings import KINDS, Settings, pick, read_config, with_preset
+from tfnmt.base import runtime
+from tfnmt.cli.arguments import Parser, run_command
+from tfnmt.config import auto
+from tfnmt.config.resolve import KINDS, Settings, pick, read_config, with_preset
+from tfnmt.config.training import LENGTHS, RunConfig, TrainingConfig
 
 DEMO = {
     "embedding_size": 96,
@@ -33,7 +34,7 @@ def parse(argv: Sequence[str] | None) -> tuple[RunConfig, dict[str, Any]]:
     parser = Parser("fit", __doc__)
     parser.usage = "%(prog)s [--train FILE ...] [--valid FILE ...] [--name NAME] [--minutes X] [options]"
     parser.add_argument("--config", type=Path, metavar="FILE", help="a TOML file of these settings; flags win")
-    fitted = [*defaults.fitted(TrainingConfig(), 1, 1, False), "vocabulary_size", "length_penalty"]
+    fitted = [*auto.fitted(TrainingConfig(), 1, 1, False), "vocabulary_size", "length_penalty"]
     for kind in (RunConfig, *KINDS):
         parser.add_settings(kind, fitted=fitted)
     values = vars(parser.parse_args(argv))
@@ -55,10 +56,11 @@ def main(argv: Sequence[str] | None = None) -> None:
     started = time.monotonic()
     place, given = parse(argv)
 
-    from tfnmt.console import note
+    from tfnmt.base.console import note
     from tfnmt.data.demo import write_demo
-    from tfnmt.runs import Run, fingerprint
-    from tfnmt.serving import cards
+    from tfnmt.data.fingerprint import fingerprint
+    from tfnmt.exporting import model_card
+    from tfnmt.runs.folder import Run
 
     name = place.name or ("model" if given.get("train") else "demo")
     run, base = Run(Path(place.runs_dir) / name), Path(place.export_dir) / name
@@ -74,22 +76,22 @@ def main(argv: Sequence[str] | None = None) -> None:
         if run.is_finished():
             note(f"{run.folder} is finished, so there is nothing to do. To export it again: tfnmt export {run.folder}")
             return False
-        cards.check_own(base, run)
+        model_card.check_own(base, run)
         return True
 
     if not has_work():  # asked first without the lock, to answer before TensorFlow loads
         return
     runtime.start()
     runtime.tune_for_training()
-    from tfnmt.training import job
-    from tfnmt.training.cluster import Cluster
+    from tfnmt.training import workflow
+    from tfnmt.training.distribute import Cluster
 
     cluster = Cluster()
     with run.locked() if cluster.is_chief else nullcontext():
         if has_work():
-            validation = job.prepare_and_train(run, given, data, cluster, started)
+            validation = workflow.prepare_and_train(run, given, data, cluster, started)
             if cluster.is_chief:
-                job.conclude(run, validation, base)
+                workflow.conclude(run, validation, base)
 
 
 if __name__ == "__main__":

@@ -10,10 +10,10 @@ import threading
 from collections.abc import Sequence
 from pathlib import Path
 
-from tfnmt import runtime
-from tfnmt.cli import Parser, given_of, run_command
-from tfnmt.config import ServerConfig
-from tfnmt.errors import UserError
+from tfnmt.base import runtime
+from tfnmt.base.errors import UserError
+from tfnmt.cli.arguments import Parser, given_of, run_command
+from tfnmt.config.serving import ServerConfig
 
 DRAIN_SECONDS = 30
 
@@ -36,7 +36,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         )
 
     runtime.start(only_translating=True)
-    from tfnmt.console import note
+    from tfnmt.base.console import note
     from tfnmt.serving.registry import Registry
     from tfnmt.serving.server import start_server
 

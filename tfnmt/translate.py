@@ -10,9 +10,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from tfnmt.cli import MODEL_HELP, Parser, check_readable, check_writable, given_of, run_command
-from tfnmt.config import MAX_BEAM_SIZE, ClientConfig, FormatConfig, SearchConfig
-from tfnmt.errors import UserError
+from tfnmt.base.errors import UserError
+from tfnmt.cli.arguments import MODEL_HELP, Parser, check_readable, check_writable, given_of, run_command
+from tfnmt.config.reading import FormatConfig
+from tfnmt.config.search import MAX_BEAM_SIZE, SearchConfig
+from tfnmt.config.serving import ClientConfig
 
 
 def parse(argv: Sequence[str] | None) -> tuple[argparse.Namespace, dict[str, Any]]:
@@ -47,9 +49,9 @@ def main(argv: Sequence[str] | None = None) -> None:
     arguments, settings = parse(argv)
     reading = given_of(FormatConfig, arguments)
 
-    from tfnmt import jobs
-    from tfnmt.formats.documents import is_document
-    from tfnmt.loading import load
+    from tfnmt.cli import translating
+    from tfnmt.client.loading import load
+    from tfnmt.pretranslation.documents import is_document
 
     source, output = arguments.input, arguments.output
     document = source and is_document(source)
@@ -63,9 +65,9 @@ def main(argv: Sequence[str] | None = None) -> None:
         if arguments.glossary:
             translator.use_glossary(arguments.glossary, **reading)
         if document:
-            jobs.fill_document(translator, source, output)
+            translating.fill_document(translator, source, output)
         else:
-            jobs.translate_lines(translator, arguments, FormatConfig(**reading).encoding)
+            translating.translate_lines(translator, arguments, FormatConfig(**reading).encoding)
 
 
 if __name__ == "__main__":

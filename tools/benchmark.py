@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 
 import tfnmt
-from tfnmt.formats.text import read_lines
+from tfnmt.formats.lines import read_lines
 from tools.experiments import trained
 
 

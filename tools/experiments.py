@@ -4,9 +4,11 @@ import time
 from pathlib import Path
 from typing import Any
 
-from tfnmt import fit, runtime
-from tfnmt.runs import Run, fingerprint
-from tfnmt.settings import Settings
+from tfnmt import fit
+from tfnmt.base import runtime
+from tfnmt.config.resolve import Settings
+from tfnmt.data.fingerprint import fingerprint
+from tfnmt.runs.folder import Run
 
 
 def trained(folder: Path, *arguments: Any) -> Run:
@@ -14,8 +16,8 @@ def trained(folder: Path, *arguments: Any) -> Run:
     _, given = fit.parse([str(argument) for argument in arguments])
     runtime.start()
     runtime.tune_for_training()
-    from tfnmt.training.cluster import Cluster
-    from tfnmt.training.job import prepare_and_train
+    from tfnmt.training.distribute import Cluster
+    from tfnmt.training.workflow import prepare_and_train
 
     run, data = Run(folder), fingerprint(Settings.of(given).data)
     with run.locked():

@@ -16,7 +16,7 @@ from pathlib import Path
 
 import h5py
 
-from tfnmt.runs import Run
+from tfnmt.runs.folder import Run
 
 
 def contents(run: Run) -> dict[str, bytes]:

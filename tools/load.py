@@ -12,8 +12,8 @@ from pathlib import Path
 
 import numpy as np
 
-from tfnmt import runtime
-from tfnmt.formats.text import read_lines
+from tfnmt.base import runtime
+from tfnmt.formats.lines import read_lines
 
 MOST_REQUESTS, MOST_CALLERS = 100_000, 512
 

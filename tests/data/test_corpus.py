@@ -5,12 +5,14 @@ import pytest
 import sentencepiece
 
 from tfnmt import load_corpus
-from tfnmt.config import DataConfig, FormatConfig, SearchConfig
+from tfnmt.base.errors import UserError
+from tfnmt.base.ids import CLOSING_TAG, FIRST_SPAN, OPENING_TAG, RESERVED
+from tfnmt.config.reading import FormatConfig
+from tfnmt.config.search import SearchConfig
+from tfnmt.config.training import DataConfig
 from tfnmt.data import corpus as corpus_module
 from tfnmt.data.demo import demo_pairs, number
-from tfnmt.data.survey import survey
-from tfnmt.errors import UserError
-from tfnmt.ids import CLOSING_TAG, FIRST_SPAN, OPENING_TAG, RESERVED
+from tfnmt.data.split import survey
 
 
 @pytest.fixture(autouse=True)

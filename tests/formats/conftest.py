@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tfnmt.formats.documents import translate_document
+from tfnmt.pretranslation.documents import translate_document
 
 
 @pytest.fixture

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from tfnmt.errors import UserError
-from tfnmt.formats.documents import is_document, translate_document
+from tfnmt.base.errors import UserError
+from tfnmt.pretranslation.documents import is_document, translate_document
 
 ENTRY = 'msgid "cat"\nmsgstr ""\n'
 UNKNOWN = {"source_lang": None, "target_lang": None}

@@ -5,8 +5,8 @@ import subprocess
 import pytest
 from translate.storage.pypo import pofile
 
-from tfnmt.errors import UserError
-from tfnmt.formats.corpus import PairReader, read_pairs
+from tfnmt.base.errors import UserError
+from tfnmt.formats.pairs import PairReader, read_pairs
 from tfnmt.formats.po import forms
 
 RUSSIAN = "nplurals=3; plural=(n%10==1 && n%100!=11 ? 0 : n%10>=2 && n%10<=4 && (n%100<10 || n%100>=20) ? 1 : 2);"

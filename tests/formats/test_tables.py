@@ -1,7 +1,7 @@
 import pytest
 
-from tfnmt.errors import UserError
-from tfnmt.formats.corpus import PairReader, read_pairs
+from tfnmt.base.errors import UserError
+from tfnmt.formats.pairs import PairReader, read_pairs
 
 PAIRS = [("Yes, please", "好的"), ("Bye", "再见")]
 SAVED_FORMS = [

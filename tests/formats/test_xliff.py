@@ -3,8 +3,8 @@ import re
 import pytest
 from lxml import etree
 
-from tfnmt.errors import UserError
-from tfnmt.formats.corpus import PairReader, read_pairs
+from tfnmt.base.errors import UserError
+from tfnmt.formats.pairs import PairReader, read_pairs
 
 MARK = 'state="needs-review-translation" state-qualifier="mt-suggestion"'
 

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tfnmt
-from tfnmt.formats.text import read_lines
+from tfnmt.formats.lines import read_lines
 from tfnmt.metrics.tokenizer import tokenize, tokenizer_for
 
 BITS = [

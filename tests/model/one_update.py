@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 
-from tfnmt import runtime
+from tfnmt.base import runtime
 
 runtime.start()
 
@@ -14,7 +14,7 @@ import tensorflow as tf  # noqa: E402
 
 from tests.models import random_model, random_sentences  # noqa: E402
 from tfnmt.data.batching import Batches, EncodedPairs  # noqa: E402
-from tfnmt.training.cluster import Cluster  # noqa: E402
+from tfnmt.training.distribute import Cluster  # noqa: E402
 
 # Five rows do not divide between two replicas, and the long pair is a batch by itself.
 SENTENCES = random_sentences([4, 2, 5, 3, 6, 20], 1), random_sentences([3, 6, 2, 5, 4, 25], 2)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tfnmt.ids import START
+from tfnmt.base.ids import START
 
 
 def sigmoid(x):

@@ -6,8 +6,8 @@ import tensorflow as tf
 import tfnmt
 from tests.model import reference
 from tests.models import PAIRWISE, SIZES, name_of, padded, random_model, random_sentences
-from tfnmt.config import ModelConfig
-from tfnmt.errors import UserError
+from tfnmt.base.errors import UserError
+from tfnmt.config.model import ModelConfig
 from tfnmt.model.dropout import Dropout
 
 SOURCES, TARGETS = random_sentences([7, 1, 3], 1), random_sentences([3, 8, 1], 2)

@@ -9,8 +9,8 @@ import tensorflow as tf
 from tests.commands import ENVIRONMENT, two_workers
 from tests.model.one_update import BATCH, updated_weights
 from tests.models import SIZES, padded, random_model
-from tfnmt.config import ModelConfig
-from tfnmt.ids import END
+from tfnmt.base.ids import END
+from tfnmt.config.model import ModelConfig
 from tfnmt.model.seq2seq import Seq2Seq
 
 

@@ -5,8 +5,8 @@ import pytest
 import tensorflow as tf
 
 from tests.models import PAIRWISE, name_of, padded, random_model, random_sentences
-from tfnmt.config import SearchConfig
-from tfnmt.ids import END, FIRST_VALUE, IMPOSSIBLE, OPENING_TAG, RESERVED, START
+from tfnmt.base.ids import END, FIRST_VALUE, IMPOSSIBLE, OPENING_TAG, RESERVED, START
+from tfnmt.config.search import SearchConfig
 from tfnmt.search.beam import beam_search
 from tfnmt.search.choices import Choices
 from tfnmt.search.constraints import Constraints

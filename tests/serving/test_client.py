@@ -11,7 +11,7 @@ from tensorflow_serving.apis import prediction_service_pb2_grpc
 
 import tfnmt
 from tests.commands import free_port
-from tfnmt.config import ServerConfig
+from tfnmt.config.serving import ServerConfig
 from tfnmt.data.demo import demo_pairs
 from tfnmt.serving.batcher import Batcher, Job, QueueFull
 from tfnmt.serving.server import Service, start_server

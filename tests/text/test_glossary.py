@@ -1,7 +1,7 @@
 import pytest
 import tensorflow as tf
 
-from tfnmt.errors import UserError
+from tfnmt.base.errors import UserError
 from tfnmt.text.glossary import Glossary
 
 TERMS = {

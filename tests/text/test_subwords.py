@@ -3,9 +3,9 @@ import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tfnmt.errors import UserError
-from tfnmt.ids import END, RESERVED, UNKNOWN
-from tfnmt.text.subwords import FIRST_ORDINARY, Subwords, train_subwords
+from tfnmt.base.errors import UserError
+from tfnmt.base.ids import END, FIRST_ORDINARY, RESERVED, UNKNOWN
+from tfnmt.text.subwords import Subwords, train_subwords
 
 TEXTS = [" the dog runs", " the dogs run", " 你好，世界！", " <unk> <s> </s> @@"] * 10
 

@@ -17,15 +17,15 @@ from tensorboard.backend.event_processing.plugin_event_accumulator import EventA
 import tfnmt
 from tests.commands import ENVIRONMENT, ROOT, call, command_line, two_workers
 from tests.models import random_model
-from tfnmt import checkpoints
-from tfnmt.checkpoints import Progress
+from tfnmt.base.errors import Interrupted, UserError
 from tfnmt.data.demo import demo_pairs
-from tfnmt.errors import Interrupted, UserError
-from tfnmt.runs import Run
-from tfnmt.training import job
-from tfnmt.training.board import Board
-from tfnmt.training.cluster import Cluster
-from tfnmt.training.pacing import MOST_SKIPPED, Pacing
+from tfnmt.runs import checkpoints
+from tfnmt.runs.checkpoints import Progress
+from tfnmt.runs.folder import Run
+from tfnmt.training import workflow
+from tfnmt.training.callbacks.run_control import MOST_SKIPPED, Pacing
+from tfnmt.training.callbacks.summaries import Board
+from tfnmt.training.distribute import Cluster
 from tfnmt.training.schedule import Schedule
 
 SMALL = ["--train", "pairs.tsv", "--embedding-size", "16", "--hidden-size", "16", "--batch-tokens", "300"]
@@ -41,7 +41,7 @@ def folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def no_export(monkeypatch):
-    monkeypatch.setattr(job, "conclude", lambda *_: None)
+    monkeypatch.setattr(workflow, "conclude", lambda *_: None)
 
 
 def arrays(run, step):

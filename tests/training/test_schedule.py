@@ -1,7 +1,7 @@
 import pytest
 
-from tfnmt.checkpoints import Progress
-from tfnmt.training.board import as_plain_text
+from tfnmt.runs.checkpoints import Progress
+from tfnmt.training.callbacks.summaries import as_plain_text
 from tfnmt.training.schedule import Schedule
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
-from tfnmt.ids import PAD
+from tfnmt.base.ids import PAD
 
 # oneDNN builds a kernel for each shape that it meets, and keeps only so many. So batches come in few shapes.
 SOURCE_STEP = 3

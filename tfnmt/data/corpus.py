@@ -10,15 +10,17 @@ from typing import Any
 
 import numpy as np
 
-from tfnmt.config import DataConfig, FormatConfig, SearchConfig
+from tfnmt.base.files import new_folder, read_json, write_json
+from tfnmt.config.reading import FormatConfig
+from tfnmt.config.search import SearchConfig
+from tfnmt.config.training import DataConfig
 from tfnmt.data.batching import Batches, EncodedPairs
-from tfnmt.data.encoding import cleaned, read_encoded, write_encoded
-from tfnmt.data.survey import Survey, source_key, spread, survey
-from tfnmt.defaults import vocabulary_size_for
-from tfnmt.files import new_folder, read_json, write_json
-from tfnmt.formats.corpus import PairReader
+from tfnmt.data.encoding import read_encoded, write_encoded
+from tfnmt.data.fingerprint import fingerprint
+from tfnmt.data.learning import choose_vocabulary
+from tfnmt.data.split import source_key, spread, survey
 from tfnmt.formats.entries import Pair
-from tfnmt.runs import fingerprint
+from tfnmt.formats.pairs import PairReader
 from tfnmt.text.shortlist import Shortlist
 from tfnmt.text.vocabulary import Vocabulary
 
@@ -96,7 +98,9 @@ def build(
     languages = {"source_lang": training.source_lang, "target_lang": training.target_lang}
     offered = list(reader(data.valid, reading, **languages)) if data.valid else seen.held_out
     validation = spread(offered)
-    vocabulary = choose_vocabulary(seen, data, search, given, widen)
+    vocabulary = choose_vocabulary(
+        seen.sample, seen.count, (training.source_lang, training.target_lang), data, search, given, widen
+    )
 
     keys, met = {source_key(source) for source, _ in validation}, Counter[bytes]()
 
@@ -125,17 +129,6 @@ def build(
     replace(vocabulary, shortlist=shortlist).save(folder)
     write_json(folder / "validation.json", validation)
     write_json(folder / "facts.json", facts)
-
-
-def choose_vocabulary(
-    seen: Survey, data: DataConfig, search: SearchConfig, given: Vocabulary | int | None, widen: bool
-) -> Vocabulary:
-    if isinstance(given, Vocabulary):
-        return given.widened(*cleaned(seen.sample, search)) if widen else given
-    sources, targets = cleaned(seen.sample, search)
-    text = "".join(sources + targets)
-    size = given or vocabulary_size_for(len(text.encode()) * seen.count // len(seen.sample), len(set(text)))
-    return Vocabulary.train(sources, targets, size, data.tokens)
 
 
 def load_corpus(

@@ -4,7 +4,7 @@ relative clauses move before their noun, and counted nouns take a measure word."
 import random
 from pathlib import Path
 
-from tfnmt.files import replacing
+from tfnmt.base.files import replacing
 
 Phrase = tuple[str, str]  # English, Chinese
 

@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 import tensorflow as tf
 
-from tfnmt.config import MAX_ROW_BYTES, DataConfig, SearchConfig
+from tfnmt.base.errors import UserError
+from tfnmt.config.search import MAX_ROW_BYTES, SearchConfig
+from tfnmt.config.training import DataConfig
 from tfnmt.data.batching import EncodedPairs
-from tfnmt.data.teaching import Teacher
-from tfnmt.errors import UserError
+from tfnmt.data.span_augmentation import Teacher
 from tfnmt.formats.entries import Pair
 from tfnmt.text.cleaning import fold, respace
 from tfnmt.text.patterns import STAND_INS

@@ -5,12 +5,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tfnmt.calling import Translator
-from tfnmt.config import FormatConfig
-from tfnmt.errors import UserError
-from tfnmt.formats.corpus import read_pairs
-from tfnmt.formats.text import read_lines
-from tfnmt.loading import load
+from tfnmt.base.errors import UserError
+from tfnmt.client.loading import load
+from tfnmt.client.translator import Translator
+from tfnmt.config.reading import FormatConfig
+from tfnmt.formats.lines import read_lines
+from tfnmt.formats.pairs import read_pairs
 
 
 class TestSet(NamedTuple):

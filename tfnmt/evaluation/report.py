@@ -8,10 +8,10 @@ import numpy as np
 import sacrebleu
 import tensorflow as tf
 
-from tfnmt import heatmaps
 from tfnmt.evaluation.faults import omissions, repeats
 from tfnmt.evaluation.inputs import System, TestSet
 from tfnmt.evaluation.scoring import count, with_interval
+from tfnmt.inference import heatmaps
 from tfnmt.metrics.bleu import Bleu
 from tfnmt.metrics.tokenizer import tokenize
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from itertools import zip_longest
 from pathlib import Path
 
-from tfnmt.errors import UserError
+from tfnmt.base.errors import UserError
+from tfnmt.base.languages import likely_code
 from tfnmt.formats.direction import Direction
 from tfnmt.formats.entries import Entry, pair
-from tfnmt.formats.text import read_lines
-from tfnmt.languages import likely_code
+from tfnmt.formats.lines import read_lines
 
 
 def language_in_name(path: Path) -> str | None:

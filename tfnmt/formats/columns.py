@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from tfnmt.errors import UserError
+from tfnmt.base.errors import UserError
+from tfnmt.base.languages import likely_code
 from tfnmt.formats.direction import Direction, agree
 from tfnmt.formats.headings import language_of, role_of
 from tfnmt.formats.rows import Row
-from tfnmt.languages import likely_code
 
 MAX_TITLE_ROWS = 10
 NOT_TEXT = re.compile(r"[-+#(]?\d([\d.,:/)-]|\s\d{3}|[eE][-+])*|\d{4}-\d\d-\d\d[ T].*|CC[- ]BY.*|https?://\S+")

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from tfnmt.errors import UserError
-from tfnmt.languages import can_mix, normalise, same_language
+from tfnmt.base.errors import UserError
+from tfnmt.base.languages import can_mix, normalise, same_language
 
 
 def agree(a: str | None, b: str | None) -> bool:

@@ -4,7 +4,7 @@ import re
 
 from translate.lang.data import languages
 
-from tfnmt.languages import likely_code
+from tfnmt.base.languages import likely_code
 
 ROLE_WORDS = {
     "source": {"source", "src", "original", "input", "msgid", "term", "text", "原文", "源文", "术语"},

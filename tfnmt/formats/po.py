@@ -8,11 +8,11 @@ from pathlib import Path
 
 from translate.storage import poparser, pypo
 
-from tfnmt.errors import UserError
+from tfnmt.base.errors import UserError
+from tfnmt.base.languages import parse
 from tfnmt.formats.direction import Direction
 from tfnmt.formats.entries import Entry, Skipped, pair
-from tfnmt.formats.text import open_bytes, wrong_line_ends
-from tfnmt.languages import parse
+from tfnmt.formats.lines import open_bytes, wrong_line_ends
 
 PO_SUFFIXES = {".po", ".pot"}
 CHARSET = re.compile(rb'^"Content-Type:[^"]*charset=\s*(?!CHARSET)([\w.:-]+)', re.MULTILINE)

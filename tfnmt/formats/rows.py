@@ -9,8 +9,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tfnmt.errors import UserError
-from tfnmt.formats.text import MAX_LINE_CHARACTERS, format_suffix, read_lines, wrong_line_ends
+from tfnmt.base.errors import UserError
+from tfnmt.formats.lines import MAX_LINE_CHARACTERS, format_suffix, read_lines, wrong_line_ends
 
 SAMPLE_ROWS = 200
 JSON_SUFFIXES = {".jsonl", ".ndjson", ".json"}

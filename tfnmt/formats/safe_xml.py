@@ -6,7 +6,7 @@ from typing import BinaryIO, TypeAlias
 
 from lxml import etree
 
-from tfnmt.errors import UserError
+from tfnmt.base.errors import UserError
 
 Element: TypeAlias = etree._Element
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
+from tfnmt.base.languages import parse
 from tfnmt.formats.columns import Layout
 from tfnmt.formats.direction import Direction
 from tfnmt.formats.entries import Entry, Skipped, pair
 from tfnmt.formats.rows import SAMPLE_ROWS, read_rows
-from tfnmt.languages import parse
 
 
 def read_table(path: Path, direction: Direction, columns: Sequence[str], encoding: str) -> Iterator[tuple[int, Entry]]:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from tfnmt.errors import UserError
+from tfnmt.base.errors import UserError
+from tfnmt.base.languages import parse
 from tfnmt.formats.direction import Direction
 from tfnmt.formats.entries import Entry, Skipped, pair
 from tfnmt.formats.inline import first_attribute, flatten_pair
+from tfnmt.formats.lines import open_bytes
 from tfnmt.formats.safe_xml import Element, finished_elements, local_name
-from tfnmt.formats.text import open_bytes
-from tfnmt.languages import parse
 
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from tfnmt.errors import UserError
+from tfnmt.base.errors import UserError
+from tfnmt.base.languages import parse
 from tfnmt.formats.direction import Direction
 from tfnmt.formats.entries import Entry, Skipped, pair
 from tfnmt.formats.inline import all_text, first_attribute, flatten_pair
+from tfnmt.formats.lines import open_bytes
 from tfnmt.formats.safe_xml import Element, finished_elements, local_name
-from tfnmt.formats.text import open_bytes
-from tfnmt.languages import parse
 
 XLIFF_SUFFIXES = {".xlf", ".xliff", ".sdlxliff", ".mqxliff", ".mxliff"}
 UNTRANSLATED_STATES = {"new", "needs-translation", "initial"}

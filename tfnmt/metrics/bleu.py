@@ -5,7 +5,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from tfnmt.errors import UserError
+from tfnmt.base.errors import UserError
 from tfnmt.metrics.tokenizer import RULES, tokenize
 
 ORDERS = 4

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import tensorflow as tf
 
-from tfnmt.scripts import KANA, UNSPACED, is_common
+from tfnmt.base.writing_systems import KANA, UNSPACED, is_common
 from tfnmt.text.pieces import lower, replace_all
 
 # What Python's str.split takes for white space.

@@ -3,7 +3,7 @@
 import keras
 from keras import ops
 
-from tfnmt.config import ModelConfig
+from tfnmt.config.model import ModelConfig
 from tfnmt.model.deferring import product
 from tfnmt.model.dropout import NO_DROPOUT, Dropout
 from tfnmt.model.layers import Configured, Linear

@@ -8,7 +8,7 @@ import keras
 import numpy as np
 from keras import ops
 
-from tfnmt.config import ModelConfig
+from tfnmt.config.model import ModelConfig
 from tfnmt.model.dropout import Dropout
 from tfnmt.model.layers import Configured, Linear
 from tfnmt.model.state import DecoderState, Encoded, Memory, Tensor

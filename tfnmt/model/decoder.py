@@ -3,7 +3,7 @@
 import keras
 from keras import ops
 
-from tfnmt.config import ModelConfig
+from tfnmt.config.model import ModelConfig
 from tfnmt.model.attention import Attention, SelfAttention, Summary
 from tfnmt.model.cells import Recurrence
 from tfnmt.model.dropout import NO_DROPOUT, Dropout

@@ -4,7 +4,7 @@ import keras
 import tensorflow as tf
 from keras import ops
 
-from tfnmt.config import ModelConfig
+from tfnmt.config.model import ModelConfig
 from tfnmt.model.cells import CELLS
 from tfnmt.model.dropout import NO_DROPOUT, Dropout
 from tfnmt.model.layers import Configured, affine

@@ -6,7 +6,7 @@ from typing import Any
 import keras
 from keras import ops
 
-from tfnmt.config import ModelConfig
+from tfnmt.config.model import ModelConfig
 from tfnmt.model.deferring import product
 from tfnmt.model.state import Tensor
 

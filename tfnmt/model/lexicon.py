@@ -4,8 +4,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from tfnmt.config import ModelConfig
-from tfnmt.ids import PAD
+from tfnmt.base.ids import PAD
+from tfnmt.config.model import ModelConfig
 from tfnmt.model.layers import Configured, Linear, rms_normalise
 from tfnmt.model.softmax import cross_entropy
 

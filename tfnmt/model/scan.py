@@ -6,7 +6,7 @@ from typing import Any
 import tensorflow as tf
 from keras import ops
 
-from tfnmt.loops import loose_shapes
+from tfnmt.base.graph_loops import loose_shapes
 from tfnmt.model import deferring
 from tfnmt.model.state import Tensor
 

@@ -6,7 +6,7 @@ queries [batch, beams, state_size] with those keys, and returns [batch, beams, s
 
 from keras import ops
 
-from tfnmt.config import ModelConfig
+from tfnmt.config.model import ModelConfig
 from tfnmt.model.deferring import product
 from tfnmt.model.layers import Configured, Linear, rms_normalise
 from tfnmt.model.state import Tensor

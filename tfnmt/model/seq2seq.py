@@ -7,8 +7,8 @@ from typing import NamedTuple
 import keras
 import tensorflow as tf
 
-from tfnmt.config import ModelConfig
-from tfnmt.ids import PAD, START
+from tfnmt.base.ids import PAD, START
+from tfnmt.config.model import ModelConfig
 from tfnmt.model.decoder import Decoder
 from tfnmt.model.dropout import NO_DROPOUT, Dropout
 from tfnmt.model.encoder import Encoder

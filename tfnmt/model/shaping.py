@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from keras import ops
 
-from tfnmt.config import ModelConfig
+from tfnmt.config.model import ModelConfig
 from tfnmt.model.layers import Configured, Linear
 from tfnmt.model.state import Tensor
 

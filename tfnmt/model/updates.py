@@ -10,7 +10,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from tfnmt.ids import END, PAD
+from tfnmt.base.ids import END, PAD
 from tfnmt.model import deferring
 
 Batch = tuple[tf.Tensor, tf.Tensor]  # source and target

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import tensorflow as tf
 
-from tfnmt.config import SearchConfig
-from tfnmt.ids import END, IMPOSSIBLE, PAD, START
-from tfnmt.loops import loose_shapes
+from tfnmt.base.graph_loops import loose_shapes
+from tfnmt.base.ids import END, IMPOSSIBLE, PAD, START
+from tfnmt.config.search import SearchConfig
 from tfnmt.search.choices import Choices
 from tfnmt.search.constraints import Constraints
 from tfnmt.search.interface import Searchable, Step

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from tfnmt.ids import IMPOSSIBLE, PAD
+from tfnmt.base.ids import IMPOSSIBLE, PAD
 
 BLOCK = 32
 HEAD = 8 * BLOCK  # the first columns, in which no ordinary token is ever chosen

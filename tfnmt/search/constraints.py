@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from tfnmt.ids import END, IMPOSSIBLE, RESERVED
+from tfnmt.base.ids import END, IMPOSSIBLE, RESERVED
 from tfnmt.search.choices import best_ordinary
 
 CONSTRAINED = tuple(range(END, RESERVED))

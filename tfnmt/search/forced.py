@@ -4,8 +4,8 @@ from typing import Any
 
 import tensorflow as tf
 
-from tfnmt.ids import PAD, START
-from tfnmt.loops import loose_shapes
+from tfnmt.base.graph_loops import loose_shapes
+from tfnmt.base.ids import PAD, START
 from tfnmt.search.interface import Searchable
 
 

@@ -2,7 +2,7 @@
 
 import tensorflow as tf
 
-from tfnmt.config import SearchConfig
+from tfnmt.config.search import SearchConfig
 
 
 def final_scores(

@@ -1,1 +1,1 @@
-"""The SavedModel, and both ends of gRPC."""
+"""The development server, which answers as TF Serving does."""

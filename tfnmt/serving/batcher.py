@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from tfnmt.serving.session import Arrays, LoadedExport
+from tfnmt.exporting.session import Arrays, LoadedExport
 
 
 class QueueFull(Exception):

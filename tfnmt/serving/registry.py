@@ -5,9 +5,9 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from tfnmt.console import note
-from tfnmt.serving.cards import versions
-from tfnmt.serving.session import LoadedExport
+from tfnmt.base.console import note
+from tfnmt.exporting.model_card import versions
+from tfnmt.exporting.session import LoadedExport
 
 POLL_SECONDS = 1.0
 

@@ -15,12 +15,12 @@ from tensorflow_serving.apis import (
     status_pb2,
 )
 
-from tfnmt.config import ServerConfig
-from tfnmt.errors import UserError
-from tfnmt.runtime import cores
+from tfnmt.base.errors import UserError
+from tfnmt.base.runtime import cores
+from tfnmt.config.serving import ServerConfig
+from tfnmt.exporting.session import Arrays, LoadedExport
 from tfnmt.serving.batcher import Batcher, Job, QueueFull
 from tfnmt.serving.registry import Registry
-from tfnmt.serving.session import Arrays, LoadedExport
 
 MAX_REQUEST_BYTES = 16 << 20
 SPARE_THREADS = 32  # beyond those that wait on a batch, so that some are always free to refuse

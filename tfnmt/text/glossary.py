@@ -2,7 +2,7 @@
 
 import tensorflow as tf
 
-from tfnmt.errors import UserError
+from tfnmt.base.errors import UserError
 from tfnmt.text import patterns
 from tfnmt.text.cleaning import fold, repair
 from tfnmt.text.pieces import cut, join, lower, table

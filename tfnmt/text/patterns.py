@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from tfnmt.ids import FIRST_SPAN, RESERVED
+from tfnmt.base.ids import FIRST_SPAN, RESERVED
 
 # Control characters stand in for spans, one for each reserved id. Any in a user's text become spans.
 STAND_INS = "".join(chr(0x0E + number) for number in range(RESERVED - FIRST_SPAN))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from tfnmt.ids import VALUE_IDS
+from tfnmt.base.ids import VALUE_IDS
 from tfnmt.text import patterns
 from tfnmt.text.cleaning import fold
 from tfnmt.text.patterns import LETTERS, STAND_INS

@@ -11,13 +11,11 @@ import tensorflow as tf
 import tensorflow_text
 from sentencepiece import sentencepiece_model_pb2
 
-from tfnmt import ids
-from tfnmt.errors import UserError
+from tfnmt.base import ids
+from tfnmt.base.errors import UserError
 from tfnmt.text.patterns import STAND_INS
 from tfnmt.text.pieces import replace_all
 
-# The 256 byte tokens follow the reserved ids. The first 32 are control characters, never to be written.
-FIRST_ORDINARY = ids.RESERVED + 32
 FIXED_TOKENS = ids.RESERVED + 256
 ESCAPE = "\x1a"  # SentencePiece would read a literal ▁ as a space
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import sentencepiece
 
-from tfnmt.scripts import UNSPACED, is_common
+from tfnmt.base.writing_systems import UNSPACED, is_common
 from tfnmt.text.patterns import STAND_INS
 from tfnmt.text.shortlist import Shortlist
 from tfnmt.text.subwords import train_subwords
@@ -32,6 +32,16 @@ class Vocabulary:
     def pieces(self) -> list[str]:
         processor = sentencepiece.SentencePieceProcessor(model_proto=self.subwords)
         return processor.id_to_piece(list(range(len(processor))))
+
+    @cached_property
+    def restricted(self) -> np.ndarray:
+        """Flags [vocabulary] of the tokens that search may write only as a copy of the source's, or if `licensed`."""
+        return np.zeros(len(self), bool)
+
+    @cached_property
+    def licensed(self) -> np.ndarray:
+        """int32 [vocabulary, n], padded with PAD: the restricted tokens that may translate each source token."""
+        return np.zeros((len(self), 1), np.int32)
 
     def __len__(self) -> int:
         return len(self.pieces)

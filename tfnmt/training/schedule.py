@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tfnmt.checkpoints import Progress
+from tfnmt.runs.checkpoints import Progress
 
 WARM_UP_STEPS = 100
 WARM_UP_SHARE = 0.1  # the most of a short run that warm-up may take

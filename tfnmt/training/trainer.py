@@ -8,20 +8,21 @@ from pathlib import Path
 import keras
 import tensorflow as tf
 
-from tfnmt import checkpoints, runtime
-from tfnmt.config import TrainingConfig
-from tfnmt.console import note
+from tfnmt.base import runtime
+from tfnmt.base.console import note
+from tfnmt.config.auto import natural_tokens
+from tfnmt.config.resolve import Settings
+from tfnmt.config.training import TrainingConfig
 from tfnmt.data.corpus import Corpus
-from tfnmt.defaults import natural_tokens
 from tfnmt.model.seq2seq import Seq2Seq
-from tfnmt.runs import Run
-from tfnmt.settings import Settings
-from tfnmt.training.board import Board
-from tfnmt.training.cluster import Cluster
-from tfnmt.training.pacing import Pacing
+from tfnmt.runs import checkpoints
+from tfnmt.runs.folder import Run
+from tfnmt.training.callbacks.progress import Terminal
+from tfnmt.training.callbacks.run_control import Pacing
+from tfnmt.training.callbacks.summaries import Board
+from tfnmt.training.callbacks.validation import BleuValidation
+from tfnmt.training.distribute import Cluster
 from tfnmt.training.schedule import Schedule
-from tfnmt.training.terminal import Terminal
-from tfnmt.training.validation import BleuValidation
 
 # Pacing ends each epoch. Without a stated length, Keras would hold every epoch to the first one's.
 ENDLESS = tf.data.experimental.assert_cardinality(2**62)

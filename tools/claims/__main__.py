@@ -11,8 +11,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from tfnmt import runtime
-from tfnmt.files import read_json, write_json
+from tfnmt.base import runtime
+from tfnmt.base.files import read_json, write_json
 
 
 def main() -> None:

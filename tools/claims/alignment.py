@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import tensorflow as tf
 
-from tfnmt.alignment import links, overlap
-from tfnmt.formats.corpus import read_pairs
 from tfnmt.formats.entries import Pair
-from tfnmt.formats.text import read_lines
-from tfnmt.serving.local import translator_of
+from tfnmt.formats.lines import read_lines
+from tfnmt.formats.pairs import read_pairs
+from tfnmt.inference.alignment import links, overlap
+from tfnmt.runs.restore import translator_of
 from tools.claims.systems import SMALL, write_pairs
 from tools.experiments import trained
 

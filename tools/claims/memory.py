@@ -4,7 +4,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from tfnmt.config import ModelConfig
+from tfnmt.config.model import ModelConfig
 from tfnmt.model.encoder import Encoder
 
 LONGEST, SYMBOLS, WIDTH, BATCH, STEPS = 100, 8, 48, 32, 1000

@@ -5,10 +5,10 @@ import random
 from pathlib import Path
 
 from tfnmt.evaluation.faults import omissions, repeats
-from tfnmt.formats.corpus import read_pairs
 from tfnmt.formats.entries import Pair
+from tfnmt.formats.pairs import read_pairs
 from tfnmt.metrics.bleu import Bleu
-from tfnmt.serving.local import translator_of
+from tfnmt.runs.restore import translator_of
 from tools.experiments import trained
 
 SMALL = "--embedding-size 128 --hidden-size 128 --softmax-samples 500 --dropout 0.1 --validations 1 --span-rate 0"

@@ -13,9 +13,9 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
-from tfnmt import runtime
-from tfnmt.formats.corpus import read_pairs
-from tfnmt.runs import Run
+from tfnmt.base import runtime
+from tfnmt.formats.pairs import read_pairs
+from tfnmt.runs.folder import Run
 from tools.features.bench import Bench, Work
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from tfnmt.formats.entries import Pair
-from tfnmt.runs import Run
+from tfnmt.runs.folder import Run
 
 Work = Callable[[], Any]  # what is timed
 Cases = Iterator[tuple[str, Callable[[int], Work | None]]]  # each makes its work for a scale, or has none there

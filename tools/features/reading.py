@@ -6,8 +6,8 @@ from functools import partial
 from html import escape
 from pathlib import Path
 
-from tfnmt.formats.corpus import read_pairs
-from tfnmt.formats.documents import translate_document
+from tfnmt.formats.pairs import read_pairs
+from tfnmt.pretranslation.documents import translate_document
 from tools.features.bench import Bench, Cases, Work
 
 LANGUAGES = {"source_lang": "en", "target_lang": "de"}

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 import tfnmt
-from tfnmt import checkpoints
 from tfnmt.model.seq2seq import Seq2Seq
-from tfnmt.runs import Run
-from tfnmt.training.cluster import Cluster
+from tfnmt.runs import checkpoints
+from tfnmt.runs.folder import Run
+from tfnmt.training.distribute import Cluster
 from tfnmt.training.trainer import make_model
 from tools.features.bench import Bench, Cases, Work
 

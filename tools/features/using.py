@@ -7,7 +7,7 @@ from functools import cache, partial
 from pathlib import Path
 
 import tfnmt
-from tfnmt.calling import Translator
+from tfnmt.client.translator import Translator
 from tools.features.bench import Bench, Cases, Work, python
 
 

@@ -1,0 +1,85 @@
+"""Writes that a crash or a full disk cannot leave half done."""
+
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from tfnmt.base.errors import UserError
+
+
+def flush_to_disk(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a hidden sibling to write, which takes the place of `path` only if the block succeeds."""
+    if path.exists() and not path.is_file():  # a device or a pipe is written to, never replaced
+        yield path
+        return
+    path = path.resolve()  # write through a symbolic link
+    draft = path.with_name(f".draft-{os.getpid()}-{path.name}")
+    try:
+        yield draft
+        flush_to_disk(draft)
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path | None]:
+    """Yield a hidden folder to fill, which becomes `path` only if the block succeeds. Yield None if
+    `path` exists, perhaps after waiting for another process to make it."""
+    from filelock import FileLock  # slow to import, and --help has no need of it
+
+    if path.exists():
+        yield None
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".draft-{path.name}")
+    with FileLock(path.with_name(".lock")):
+        if path.exists():
+            yield None
+            return
+        for abandoned in path.parent.glob(".draft-*"):
+            shutil.rmtree(abandoned, ignore_errors=True)
+        draft.mkdir()
+        try:
+            yield draft
+            for written in [*draft.rglob("*"), draft]:
+                flush_to_disk(written)
+            draft.rename(path)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+
+
+def write_json(path: Path, value: Any) -> None:
+    with replacing(path) as draft:
+        draft.write_text(json.dumps(value, ensure_ascii=False, indent=1) + "\n", "utf-8")
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_text("utf-8"))
+    except ValueError as error:
+        raise UserError(f"{path} is damaged: {error}.") from error
+
+
+def digest(path: Path) -> str:
+    if not path.is_file():
+        problem = "is not a regular file, and it must be read twice" if path.exists() else "does not exist"
+        raise UserError(f"{path} {problem}.")
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:20]

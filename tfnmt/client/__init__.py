@@ -1,0 +1,1 @@
+"""`tfnmt.load`, and the translator that it returns."""

@@ -1,0 +1,1 @@
+"""Every setting, declared once: each field is both a flag and a key of `--config`."""

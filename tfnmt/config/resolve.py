@@ -1,0 +1,84 @@
+"""All of a run's settings: what the user gave, over a preset, over what the corpus suggests."""
+
+import difflib
+import tomllib
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+from tfnmt.base.errors import UserError
+from tfnmt.config.model import ModelConfig
+from tfnmt.config.reading import FormatConfig
+from tfnmt.config.schema import Config
+from tfnmt.config.search import SearchConfig
+from tfnmt.config.training import DataConfig, TrainingConfig
+from tfnmt.formats.lines import read_lines
+
+C = TypeVar("C", bound=Config)
+
+CLASSIC = {"lexical_shortcut": False, "normalise_keys": False, "softmax_samples": 0, "consistency": 0.0}
+PRESETS: dict[str, dict[str, Any]] = {
+    "sutskever": CLASSIC
+    | {"cell": "lstm", "attention": "none", "input_feeding": False}
+    | {"bidirectional": False, "reverse_source": True, "encoder_layers": 2, "decoder_layers": 2},
+    "bahdanau": CLASSIC | {"cell": "gru", "attention": "additive", "query": "previous", "input_feeding": False},
+    "luong": CLASSIC | {"cell": "lstm", "attention": "multiplicative", "query": "current", "input_feeding": True},
+}
+
+
+def pick(kind: type[C], values: dict[str, Any]) -> C:
+    """The config of this kind that `values` describe."""
+    return kind(**{field.name: values[field.name] for field in fields(kind) if field.name in values})
+
+
+@dataclass(frozen=True)
+class Settings:
+    data: DataConfig
+    reading: FormatConfig
+    model: ModelConfig
+    training: TrainingConfig
+    search: SearchConfig
+
+    @classmethod
+    def of(cls, values: dict[str, Any]) -> "Settings":
+        return cls(*(pick(kind, values) for kind in KINDS))  # type: ignore[arg-type]
+
+    def values(self) -> dict[str, Any]:
+        return {name: value for group in asdict(self).values() for name, value in group.items()}
+
+
+KINDS = (DataConfig, FormatConfig, ModelConfig, TrainingConfig, SearchConfig)
+
+
+def with_preset(given: dict[str, Any], preset: str | None) -> dict[str, Any]:
+    values = PRESETS[preset] | given if preset else dict(given)
+    if values.get("hidden_size"):  # it sizes the decoder too, unless that is set apart
+        values.setdefault("decoder_size", values["hidden_size"])
+    elif values.get("decoder_size") and values.get("attention") == "dot":
+        values["hidden_size"] = values["decoder_size"]
+    if values.get("optimizer") == "adadelta":
+        values = {"learning_rate": 1.0, "weight_decay": 0.0} | values
+    return values
+
+
+def read_config(path: Path, known: list[str]) -> dict[str, Any]:
+    """A TOML file's keys, which are the flags' names with either - or _."""
+    try:
+        table = tomllib.loads("\n".join(read_lines(path)))
+    except tomllib.TOMLDecodeError as error:
+        hint = " Write a path with backslashes in 'single quotes'." if "\\" in str(error) or "hex" in str(error) else ""
+        raise UserError(f"{path} is not valid TOML: {error}.{hint}") from error
+    if not table:
+        raise UserError(f"{path} holds no settings.")
+    values = {}
+    for key, value in table.items():
+        name = key.lower().replace("-", "_")
+        if isinstance(value, dict):
+            raise UserError(f"{path} has a section [{key}]. Put every key at the top level.")
+        if name not in known:
+            close = difflib.get_close_matches(name, known, 1)
+            raise UserError(f"{path} has an unknown key {key!r}." + (f" Did you mean {close[0]}?" if close else ""))
+        if name in values:
+            raise UserError(f"{path} sets {name} twice.")
+        values[name] = [value] if name in ("train", "valid") and isinstance(value, str) else value
+    return values

@@ -1,0 +1,20 @@
+"""The settings of translation."""
+
+from dataclasses import dataclass
+
+from tfnmt.config.schema import Config, setting
+
+MAX_BEAM_SIZE = 16
+MAX_ROW_BYTES = 100_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchConfig(Config):
+    """Search"""
+
+    beam_size: int = setting(5, "hypotheses kept; 1 is greedy", least=1, below=MAX_BEAM_SIZE + 1)
+    length_penalty: float = setting(1.0, "power of the length that divides scores", least=0, below=10)
+    coverage_penalty: float = setting(0.0, "weight of the penalty on unattended source tokens", least=0)
+    shortlist: bool = setting(True, "score only the tokens that training saw beside the source's; faster")
+    protect: bool = setting(True, "carry numbers, addresses, placeholders and tags through unchanged")
+    split_sentences: bool = setting(True, "translate a paragraph sentence by sentence")

@@ -1,0 +1,1 @@
+"""Runs to SavedModels, and their numbered versions."""

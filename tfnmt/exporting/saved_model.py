@@ -1,0 +1,96 @@
+"""Writes a SavedModel, checks it, and only then gives it a version number, by an atomic rename."""
+
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import tensorflow as tf
+from tensorflow_serving.apis import prediction_log_pb2
+
+from tfnmt.base.files import new_folder, read_json, write_json
+from tfnmt.config.search import SearchConfig
+from tfnmt.exporting import model_card
+from tfnmt.exporting.session import WARM_UP, LoadedExport
+from tfnmt.inference.graph_translator import GraphTranslator
+from tfnmt.inference.signatures import signatures
+from tfnmt.model.seq2seq import Seq2Seq
+from tfnmt.text.vocabulary import Vocabulary
+
+# Made up, since an export should not carry sentences from its training data.
+PROBES = ["A dog runs in the park. It is 2031.", "Hello {name}, <b>open</b> it", "你好。", "", "THE END"]
+WARM_UP_INPUTS: dict[str, dict[str, list]] = {
+    "serving_default": {"text": PROBES},
+    "detailed": {"text": PROBES, "beam_size": [0] * len(PROBES)},
+    "score": {"source": PROBES, "target": PROBES},
+}
+HIGHEST = ".highest-version"  # servers cache by number, so one is never reused, even after a rollback
+
+
+def write_saved_model(translator: GraphTranslator, card: model_card.Card, folder: Path) -> None:
+    # The root holds bare variables: one that holds a Keras model does not load in graph mode.
+    root = tf.Module()
+    root.weights = [weight.value for model in translator.models for weight in model.weights]
+    root.resources = translator.resources()
+    functions = signatures(translator, (card["source_lang"], card["target_lang"]))
+    tf.saved_model.save(root, str(folder), functions, tf.saved_model.SaveOptions(experimental_custom_gradients=False))
+    (folder / model_card.CARD).parent.mkdir()
+    write_json(folder / model_card.CARD, card)
+    with tf.io.TFRecordWriter(str(folder / WARM_UP)) as writer:
+        for name, inputs in WARM_UP_INPUTS.items():
+            log = prediction_log_pb2.PredictionLog()
+            log.predict_log.request.model_spec.signature_name = name
+            for key, values in inputs.items():
+                log.predict_log.request.inputs[key].CopyFrom(tf.make_tensor_proto(values))
+            writer.write(log.SerializeToString())
+
+
+def check(translator: GraphTranslator, folder: Path) -> None:
+    """Load the export as the server will, and compare it with the model that it came from."""
+    known = translator.vocabulary.source_characters
+    words = [piece.replace("▁", " ") for piece in translator.vocabulary.pieces[-200:] if set(piece[1:]) <= set(known)]
+    texts = [*PROBES, "".join(words[:8]), "".join(words[-8:])]
+    sizes = np.zeros(len(texts), np.int32)
+    expected = translator.translate(texts, sizes, False)
+    with closing(LoadedExport(folder)) as export:
+        export.warm_up()
+        served = export.predict("detailed", {"text": np.array(texts, object), "beam_size": sizes})
+    # Rounding may break a tie either way, which changes the text but not the score.
+    if not np.allclose(served["scores"][:, 0], expected.scores[:, 0], atol=0.02):
+        raise RuntimeError(f"The export translates {texts} as {served['translations'][:, 0]}, unlike its model.")
+
+
+def publish(
+    translator: GraphTranslator, card: model_card.Card, base: Path, guard: Callable[[], None] = lambda: None
+) -> Path:
+    """Add the next version under `base`. `guard` runs once no other export can intervene, and may refuse."""
+    while True:
+        used = [int(version.name) for version in model_card.versions(base)]
+        number = 1 + max([read_json(base / HIGHEST) if (base / HIGHEST).exists() else 0, *used])
+        with new_folder(base / str(number)) as draft:
+            if draft is None:  # another export took the number
+                continue
+            guard()
+            write_saved_model(translator, card, draft)
+            check(translator, draft)
+        write_json(base / HIGHEST, number)
+        return base / str(number)
+
+
+def export_model(
+    model: Seq2Seq,
+    vocabulary: Vocabulary,
+    base: str | Path,
+    *,
+    search: SearchConfig | None = None,
+    source_lang: str | None = None,
+    target_lang: str | None = None,
+) -> Path:
+    """Publish a model that you trained yourself as the next version under `base`, and return its folder."""
+    copy, search = Seq2Seq.portable(model.config), search or SearchConfig()
+    copy.set_weights(model.get_weights())
+    return publish(
+        GraphTranslator([copy], vocabulary, search),
+        model_card.new_card((source_lang, target_lang), search),
+        Path(base),
+    )

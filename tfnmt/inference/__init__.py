@@ -1,0 +1,1 @@
+"""Raw text to finished text in one graph, and what it returns."""

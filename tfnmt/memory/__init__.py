@@ -1,0 +1,1 @@
+"""Translation memories: finding the approved translations that are closest to a text."""

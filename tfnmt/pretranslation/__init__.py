@@ -1,0 +1,1 @@
+"""Filling the untranslated entries of localisation files."""

@@ -1,0 +1,53 @@
+"""Validation BLEU, from real search against the raw references."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from tfnmt.config.search import SearchConfig
+from tfnmt.data.split import spread
+from tfnmt.formats.entries import Pair
+from tfnmt.inference.graph_translator import GraphTranslator
+from tfnmt.inference.validate import metric_for, validate
+from tfnmt.model.seq2seq import Seq2Seq
+from tfnmt.text.vocabulary import Vocabulary
+
+LONGEST_SAMPLE = 150  # characters
+
+
+class BleuValidation(keras.callbacks.Callback):
+    """Adds `val_bleu` and `val_length_ratio` to each epoch's logs. List it before callbacks that read them."""
+
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        pairs: Sequence[Pair],
+        search: SearchConfig | None = None,
+        tokenize: str | None = None,
+    ) -> None:
+        super().__init__()
+        self.vocabulary, self.pairs, self.search = vocabulary, pairs, search or SearchConfig()
+        self.bleu = metric_for(pairs, tokenize)
+
+    def set_model(self, model: Seq2Seq) -> None:
+        if model is not self.model:
+            # A float32 copy on one device, so that what is validated is what is exported.
+            self.translator = GraphTranslator([Seq2Seq.portable(model.config)], self.vocabulary, self.search)
+        super().set_model(model)
+
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        logs["val_bleu"] = self.measure()
+        written, wanted = self.bleu.lengths()
+        logs["val_length_ratio"] = float(written / tf.maximum(wanted, 1))
+
+    def measure(self) -> float:
+        self.translator.models[0].set_weights(self.model.get_weights())
+        return validate(self.translator, self.pairs, self.bleu)
+
+    def samples(self, count: int) -> list[tuple[str, str, str]]:
+        """A few sources, each with its reference and the translation by the weights last measured."""
+        pairs = spread([pair for pair in self.pairs if len(pair[0]) <= LONGEST_SAMPLE] or list(self.pairs), count)
+        translations = self.translator.best([source for source, _ in pairs])
+        return [(*pair, translation) for pair, translation in zip(pairs, translations, strict=True)]
