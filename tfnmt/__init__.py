@@ -4,13 +4,11 @@ import importlib
 from typing import Any
 
 # Imported on first use, so that `--help` and mistakes in arguments never wait for TensorFlow.
-LIGHT = {
+EXPORTS = {
     "ModelConfig": "config.model",
     "SearchConfig": "config.search",
     "UserError": "base.errors",
     "load": "client.loading",
-}
-HEAVY = {
     "Attention": "model.attention",
     "Bleu": "metrics.bleu",
     "BleuValidation": "training.callbacks.validation",
@@ -20,15 +18,13 @@ HEAVY = {
     "export_model": "exporting.saved_model",
     "load_corpus": "data.corpus",
 }
-__all__ = sorted(LIGHT | HEAVY)
+__all__ = sorted(EXPORTS)
 
 
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'tfnmt' has no attribute {name!r}")
-    if name in HEAVY:
-        importlib.import_module("tfnmt.base.runtime").start()
-    return getattr(importlib.import_module(f"tfnmt.{(LIGHT | HEAVY)[name]}"), name)
+    return getattr(importlib.import_module(f"tfnmt.{EXPORTS[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -4,12 +4,48 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from tfnmt.base.errors import UserError
+
+
+def identity(path: Path) -> tuple[int, int] | Path:
+    """The same for every name of one file, through links and in any case. A file yet to be made has its full path."""
+    if not path.exists():
+        return path.resolve()
+    status = path.stat()
+    return status.st_dev, status.st_ino
+
+
+def check_outputs(
+    outputs: Iterable[Path | None], inputs: Iterable[Path | None], filled: Iterable[tuple[Path, Path]] = ()
+) -> None:
+    """Refuse outputs that would replace an input, or one another.
+
+    Args:
+        outputs: The files that a command will write. None is skipped.
+        inputs: The files that it reads. A folder, such as a model's, stands for every file that is in it now.
+        filled: Pairs of a document and where its filled copy goes, which may be the document itself.
+    """
+    documents = list(filled)
+    read = {identity(path): path for path in [*inputs, *(document for document, _ in documents)] if path}
+    in_place = {identity(output) for document, output in documents if identity(document) == identity(output)}
+    written = set()
+    for output in filter(None, [*outputs, *(output for _, output in documents)]):
+        if output.exists() and not output.is_file():  # a device or a pipe loses nothing
+            continue
+        if identity(output) in written:
+            raise UserError(f"Two outputs would both be written to {output}. Give each its own file.")
+        written.add(identity(output))
+        if not output.exists() or identity(output) in in_place:
+            continue
+        for place in (output, *output.resolve().parents):
+            if lost := read.get(identity(place)):
+                what = f"the input {lost}" if place is output else f"a file of the input {lost}"
+                raise UserError(f"Writing {output} would overwrite {what}. Choose another file for the output.")
 
 
 def flush_to_disk(path: Path) -> None:

@@ -1,4 +1,8 @@
-"""Starting TensorFlow quietly, with the settings that must be made before it loads."""
+"""Starting TensorFlow quietly, with the settings that must be made before it loads.
+
+`start` and `tune_for_training` change the whole process, so only commands, tools and tests call them.
+The library just imports TensorFlow, and takes it as its host has set it up.
+"""
 
 import ctypes
 import os

@@ -15,6 +15,14 @@ from tfnmt.config.schema import Config, flag, unwrap
 MODEL_HELP = "a run's folder, an export's folder, or grpc://HOST:PORT/NAME"
 
 
+class ShowVersion(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> NoReturn:
+        from importlib.metadata import version  # slow to import, so only when asked
+
+        print("tfnmt", version("tfnmt"))
+        parser.exit()
+
+
 class Parser(argparse.ArgumentParser):
     def __init__(self, command: str, description: str | None) -> None:
         super().__init__(
@@ -23,6 +31,7 @@ class Parser(argparse.ArgumentParser):
             formatter_class=argparse.RawDescriptionHelpFormatter,
             allow_abbrev=False,
         )
+        self.add_argument("--version", action=ShowVersion, nargs=0, default=argparse.SUPPRESS, help="show the version")
 
     def error(self, message: str) -> NoReturn:
         raise UserError(f"{message}. See {self.prog} --help.")
@@ -58,6 +67,13 @@ def check_readable(*paths: Path | None) -> None:
     for path in filter(None, paths):
         if not path.exists() or path.is_dir():
             raise UserError(f"{path} {'is a folder, not a file' if path.is_dir() else 'does not exist'}.")
+
+
+def check_models(*models: str) -> None:
+    """Refuse a mistyped model before TensorFlow takes its seconds to load."""
+    for model in models:
+        if not model.startswith("grpc://") and not Path(model).exists():
+            raise UserError(f"{model} does not exist. A model is {MODEL_HELP}.")
 
 
 def check_writable(*paths: Path | None) -> None:
