@@ -1,14 +1,34 @@
 """How a setting is declared and checked."""
 
 import math
-from dataclasses import dataclass, field, fields
+from dataclasses import MISSING, dataclass, field, fields
 from typing import Any, Literal, get_args, get_origin
 
 from tfnmt.base.errors import UserError
 
 
-def setting(default: Any, help: str, *, least: float | None = None, below: float | None = None) -> Any:
-    return field(default=default, metadata={"help": help, "least": least, "below": below})
+def setting(
+    default: Any,
+    help: str,
+    *,
+    least: float | None = None,
+    below: float | None = None,
+    before: Any = MISSING,
+    tunable: bool = False,
+    free: bool = False,
+    path: bool = False,
+) -> Any:
+    """Declare a field of a `Config`.
+
+    Args:
+        least, below: The range of a number.
+        before: For a setting that stored runs may lack, the value that they ran with.
+        tunable: A model setting that changes no weight's shape or meaning, so fine-tuning may change it.
+        free: It may change when a run is resumed.
+        path: It names local files, so it stays out of exports, and a run compares their content instead.
+    """
+    marks = {"before": before, "tunable": tunable, "free": free, "path": path}
+    return field(default=default, metadata={"help": help, "least": least, "below": below} | marks)
 
 
 def flag(name: str) -> str:
