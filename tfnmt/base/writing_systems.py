@@ -1,10 +1,14 @@
-"""Telling writing systems apart."""
+"""Telling writing systems apart. The ranges are the inside of a [...], for Python's `re` and for RE2 alike."""
 
 import re
 from collections.abc import Sequence
 
-UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]")  # Chinese characters and kana
-KANA = re.compile("[\u3040-\u30ff]")
+KANA_CHARACTERS = "\u3040-\u30ff"
+HAN_CHARACTERS = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+UNSPACED_CHARACTERS = KANA_CHARACTERS + HAN_CHARACTERS  # written with no spaces between words
+
+UNSPACED = re.compile(f"[{UNSPACED_CHARACTERS}]")
+KANA = re.compile(f"[{KANA_CHARACTERS}]")
 
 
 def is_common(script: re.Pattern, texts: Sequence[str]) -> bool:
