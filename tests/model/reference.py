@@ -36,7 +36,7 @@ def cell(kind, x, r, h, c):
 
 def encode(model, inputs):
     config = model.config
-    for depth, directions in enumerate(model.encoder.stack):
+    for depth, directions in enumerate(map(model.encoder.directions, range(config.encoder_layers))):
         outputs, ends = [], []
         for number, layer in enumerate(directions):
             w, u, b = layer.get_weights()
@@ -67,7 +67,7 @@ def attend(config, layer, q, memory, t, coverage):
     positions = np.arange(1, size + 1)
     scores = np.array([score(config, layer.score, q, m) for m in memory])
     if config.position_features or config.coverage:
-        net = layer.shapers[-1]
+        net = layer.alignment_bias
         for i in positions:
             features = [coverage[i - 1]] * config.coverage + list(np.log1p([t, i, size])) * config.position_features
             scores[i - 1] += affine(net.collapse, np.tanh(affine(net.mix, np.array(features))))[0]
@@ -75,7 +75,7 @@ def attend(config, layer, q, memory, t, coverage):
         return softmax(scores)
     centre, scale = min(t, size), 1
     if config.window == "predictive":
-        net = layer.shapers[0]
+        net = layer.window
         centre = size * sigmoid(affine(net.collapse, np.tanh(affine(net.from_query, q)))[0])
         scale = np.exp(-((positions - centre) ** 2) / (2 * (half / 2) ** 2))
     return softmax(np.where(abs(positions - centre) <= half, scores, -np.inf)) * scale
@@ -83,43 +83,43 @@ def attend(config, layer, q, memory, t, coverage):
 
 def forward(model, source, target):
     """Log-probabilities [target, vocabulary], attention [target, source], and the training loss."""
-    config, lexicon, decoder = model.config, model.lexicon, model.decoder
-    table, recurrence, attention = np.array(lexicon.table), decoder.recurrence, decoder.attention
+    config, output_layer, decoder = model.config, model.output_layer, model.decoder
+    table, cells, attention = np.array(model.embedding.table), decoder.cells, decoder.attention
     embeddings = table * np.sqrt(config.embedding_size)
     memory, summary = encode(model, embeddings[source])
-    hidden = np.split(np.tanh(affine(recurrence.bridge, summary)), config.decoder_layers)
+    hidden = np.split(np.tanh(affine(decoder.bridge, summary)), config.decoder_layers)
     carry, query, past = list(hidden), hidden[-1], [np.zeros(config.state_size)]
-    due = 3 * sigmoid(affine(attention.to_fertility, memory)[:, 0]) if config.fertility else np.ones(len(source))
+    fertility = 3 * sigmoid(affine(attention.to_fertility, memory)[:, 0]) if config.fertility else np.ones(len(source))
     output, weights, log_probs = np.zeros(config.embedding_size), [], []
 
     def context_for(q, t):
         if config.attention == "none":
             weights.append(np.zeros(len(source)))
-            return affine(attention.to_context, summary) if config.summary == "every-step" else 0
-        a = attend(config, attention, q, memory, t, sum(weights) / np.maximum(due, 0.1))
+            return affine(decoder.from_summary, summary) if config.summary == "every-step" else 0
+        a = attend(config, attention, q, memory, t, sum(weights) / np.maximum(fertility, 0.1))
         weights.append(a)
         return affine(attention.to_values, a @ memory) + 0.5 * config.lexical_shortcut * a @ embeddings[source]
 
     for t, token in enumerate([START, *target[:-1]], 1):
         early = config.query == "previous" or config.summary == "every-step"
         context = context_for(query, t) if early else None
-        extras = [output] * config.input_feeding + [context] * early
+        extras = [(decoder.feed_attentional, output)] * config.input_feeding + [(decoder.feed_context, context)] * early
         query = embeddings[token]
         for depth in range(config.decoder_layers):
-            x = affine(recurrence.from_input[depth], query)
-            x = x + (0 if depth else sum(map(affine, recurrence.from_reads, extras)))
-            r = affine(recurrence.from_state[depth], hidden[depth])
+            x = affine(cells.from_input[depth], query)
+            x = x + (0 if depth else sum(affine(*extra) for extra in extras))
+            r = affine(cells.from_state[depth], hidden[depth])
             hidden[depth], carry[depth] = cell(config.cell, x, r, hidden[depth], carry[depth])
             query = hidden[depth] + (query if depth and config.residual else 0)
-        total = affine(decoder.after[-1].from_query, query) + (context if early else context_for(query, t))
+        total = affine(decoder.from_hidden, query) + (context if early else context_for(query, t))
         if config.self_attention:
-            own = decoder.after[0]
+            own = decoder.self_attention
             total += affine(own.to_output, softmax(np.array(past) @ affine(own.from_query, query)) @ past)
             past.append(query)
         output = np.tanh(total)
-        features = rms(affine(lexicon.to_features, output)) * np.array(lexicon.gain)
-        log_probs.append(np.log(softmax(table @ features + np.array(lexicon.bias))))
+        features = rms(affine(output_layer.to_features, output)) * np.array(output_layer.gain)
+        log_probs.append(np.log(softmax(table @ features + np.array(output_layer.bias))))
 
     smoothed = np.eye(len(table))[target] * (1 - config.label_smoothing) + config.label_smoothing / len(table)
-    loss = -np.sum(smoothed * log_probs) + config.attention_penalty * np.sum((due - sum(weights)) ** 2)
+    loss = -np.sum(smoothed * log_probs) + config.attention_penalty * np.sum((fertility - sum(weights)) ** 2)
     return np.array(log_probs), np.array(weights), loss

@@ -9,6 +9,7 @@ from tests.models import PAIRWISE, SIZES, name_of, padded, random_model, random_
 from tfnmt.base.errors import UserError
 from tfnmt.config.model import ModelConfig
 from tfnmt.model.dropout import Dropout
+from tfnmt.model.sampled_softmax import sample_candidates
 
 SOURCES, TARGETS = random_sentences([7, 1, 3], 1), random_sentences([3, 8, 1], 2)
 BATCH = padded(SOURCES), padded(TARGETS)
@@ -18,7 +19,7 @@ every_pair = pytest.mark.parametrize("options", PAIRWISE, ids=name_of)
 @every_pair
 def test_a_padded_batch_equals_the_formulas_on_each_sentence_alone(options):
     model = random_model(**options)
-    log_probs, attention = model(BATCH).numpy(), model.force(*BATCH).attention.numpy().swapaxes(0, 1)
+    log_probs, attention = model(BATCH).numpy(), model.teacher_force(*BATCH).attention.numpy()
     expected = [reference.forward(model, *pair) for pair in zip(SOURCES, TARGETS, strict=True)]
     for row, (wanted, weights, _) in enumerate(expected):
         steps, size = weights.shape
@@ -64,7 +65,7 @@ def test_the_encoders_loop_equals_the_keras_layers_that_a_gpu_runs(cell):
 
 def test_initial_weights_follow_the_training_advice():
     model = tfnmt.Seq2Seq(ModelConfig(**SIZES))
-    encoder, decoder = model.encoder.stack[0][0].cell, model.decoder.recurrence
+    encoder, decoder = model.encoder.rnns[0].cell, model.decoder.cells
     for matrix in (encoder.recurrent_kernel, decoder.from_state[0].kernel):
         np.testing.assert_allclose(np.array(matrix) @ np.array(matrix).T, np.eye(5), atol=1e-5)
     for bias in (encoder.bias, decoder.from_input[0].bias):
@@ -88,9 +89,9 @@ def test_the_sampled_softmax_estimates_the_full_one():
         tf.constant([20, 20, 31, 5, 399, 3]),
     )
     seeds = [tf.constant([number, 0], tf.int64) for number in range(60)]
-    assert tf.size(model.lexicon.candidates(labels, seeds[0])[0]) < 150
-    sampled = np.mean([model.lexicon.losses(outputs, labels, seed) for seed in seeds], axis=0)
-    np.testing.assert_allclose(sampled, model.lexicon.losses(outputs, labels, None), rtol=0.01)
+    assert tf.size(sample_candidates(labels, model.output_layer.proposal.value, 100, seeds[0]).tokens) < 150
+    sampled = np.mean([model.output_layer.summed_losses(outputs, labels, seed) for seed in seeds], axis=0)
+    np.testing.assert_allclose(sampled, model.output_layer.summed_losses(outputs, labels, None), rtol=0.01)
 
 
 @pytest.mark.parametrize(

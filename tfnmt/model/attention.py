@@ -1,117 +1,123 @@
-"""Stages that look back: at the source, at its summary, or at the decoder's own past."""
+"""Attention over the source (Bahdanau et al. 2015; Luong et al. 2015), and over the decoder's own past."""
 
 import keras
 from keras import ops
 
 from tfnmt.config.model import ModelConfig
-from tfnmt.model.deferring import product
-from tfnmt.model.dropout import NO_DROPOUT, Dropout
+from tfnmt.model.alignment_bias import AlignmentBias
+from tfnmt.model.fast.deferred_gradients import matmul
 from tfnmt.model.layers import Configured, Linear
 from tfnmt.model.scores import SCORES
-from tfnmt.model.shaping import EXCLUDED, WINDOWS, FeatureScore, Glance
-from tfnmt.model.state import DecoderState, Encoded, Memory, Tensor
+from tfnmt.model.state import UNUSED, AttentionInput, AttentionState, Encoded, Memory, Tensor
+from tfnmt.model.windows import EXCLUDED, WINDOWS
 
-MAX_FERTILITY = 3.0
+MOST_FERTILITY = 3.0
+LEAST_FERTILITY = 0.1  # where it divides coverage
 SHORTCUT_WEIGHT = 0.5
 
 
 @keras.saving.register_keras_serializable("tfnmt")
 class Attention(Configured):
-    """A stage: turns "query" into "weights" [rows, source] and "context" [rows, embedding_size].
+    """Weighs the source's positions for a query q, and averages them.
 
-    The context c is only ever used as W c, so the values are projected by W once, before the loop.
+        a_ti = softmax_i(score(q, m_i))
+        c_t  = Σ_i a_ti m_i
+
+    The decoder only ever uses c_t as W_c c_t, which equals Σ_i a_ti W_c m_i. So W_c is applied to each m_i
+    once, in `initialize`, and the context that a call returns has it applied already.
+
+    Args:
+        config: A ModelConfig, whose `attention` names the score. It also reads `window`, `window_size`,
+            `position_features`, `coverage`, `fertility`, `normalise_keys` and `lexical_shortcut`.
     """
 
     def make_weights(self, config: ModelConfig) -> None:
-        self.score = self.part(SCORES[config.attention], config)
-        self.to_values = self.part(Linear, config.memory_size, config.embedding_size)
-        self.to_fertility = self.part(Linear, config.memory_size, 1, "zeros") if config.fertility else None
-        self.shapers = [self.part(WINDOWS[config.window], config)] if config.window in WINDOWS else []
-        if config.position_features or config.coverage:
-            self.shapers.append(self.part(FeatureScore, config))
+        self.score = self.sublayer(SCORES[config.attention], config)
+        self.to_values = self.sublayer(Linear, config.memory_size, config.embedding_size)  # W_c
+        self.to_fertility = self.sublayer(Linear, config.memory_size, 1, bias="zeros") if config.fertility else None
+        self.window = self.sublayer(WINDOWS[config.window], config) if config.window != "global" else None
+        biased = config.position_features or config.coverage
+        self.alignment_bias = self.sublayer(AlignmentBias, config) if biased else None
+        self.needs_positions = biased or config.window != "global"
 
-    def start(self, encoded: Encoded) -> tuple[Memory, DecoderState]:
+    def initialize(self, encoded: Encoded) -> tuple[Memory, AttentionState]:
+        """All that can be computed from the source alone, and the state before the first step."""
         values = self.to_values(encoded.states)
-        if self.config.lexical_shortcut:
+        if self.config.lexical_shortcut and encoded.embeddings is not UNUSED:
+            # A short path from a source word to its translation, after Nguyen and Chiang 2018.
             values += SHORTCUT_WEIGHT * encoded.embeddings
-        mask = ops.cast(encoded.mask, "float32")
-        memory = {
-            "keys": self.score.keys(encoded.states),
-            "values": values,
-            "padding": (1 - mask[:, None]) * EXCLUDED,
-            "due": ops.ones_like(mask),  # the attention that each position should get in all
-        }
-        if self.to_fertility:
+
+        fertility = UNUSED
+        if self.to_fertility:  # 3 σ(w · m_i + b), of Tu et al. 2016
             logits = ops.cast(self.to_fertility(encoded.states)[..., 0], "float32")
-            memory["due"] = MAX_FERTILITY * ops.sigmoid(logits)
-        state = {"step": ops.ones_like(mask[:, :1])} if self.shapers else {}
-        return memory, state | ({"spent": ops.zeros_like(mask)} if self.config.coverage else {})
+            fertility = MOST_FERTILITY * ops.sigmoid(logits)
 
-    def step(self, frame: DecoderState, memory: Memory, drop: Dropout) -> DecoderState:
-        batch, source, width = ops.shape(memory["values"])
-        queries = ops.reshape(frame["query"], (batch, -1, self.config.state_size))
-        scores = ops.cast(self.score(queries, memory["keys"]), "float32") + memory["padding"]
-        glance = self.glance(queries, frame, memory) if self.shapers else None
-        shaped = [shaper.shape(glance) for shaper in self.shapers]
-        weights = ops.softmax(sum((bias for bias, _ in shaped), scores))  # [batch, beams, source]
-        for _, scale in shaped:
-            weights = weights if scale is None else weights * scale
+        real = ops.cast(encoded.mask, "float32")
+        padding_bias = (1 - real[:, None]) * EXCLUDED
+        memory = Memory(encoded.mask, self.score.keys(encoded.states), values, padding_bias, fertility)
+        state = AttentionState(
+            step=ops.ones_like(real[:, :1]) if self.needs_positions else UNUSED,
+            coverage=ops.zeros_like(real) if self.config.coverage else UNUSED,
+        )
+        return memory, state
 
-        context = product(ops.cast(weights, self.compute_dtype), memory["values"])
-        made = {"context": ops.reshape(context, (-1, width)), "weights": ops.reshape(weights, (-1, source))}
-        gains = {"step": 1.0, "spent": made["weights"]}
-        return made | {name: frame[name] + gain for name, gain in gains.items() if name in frame}
+    def call(
+        self,
+        query: Tensor,  # [rows, state_size]
+        memory: Memory,
+        state: AttentionState,
+    ) -> tuple[Tensor, Tensor, AttentionState]:
+        """The context W_c c_t [rows, embedding_size], the weights a_t as float32 [rows, source], and the next state."""
+        batch, source, width = ops.shape(memory.values)
+        queries = ops.reshape(query, (batch, -1, self.config.state_size))  # a sentence's beams share its memory
+        inputs = self.gather_inputs(queries, memory, state) if self.needs_positions else None
 
-    def glance(self, queries: Tensor, frame: DecoderState, memory: Memory) -> Glance:
-        batch, source = ops.shape(memory["mask"])
-        coverage = None
-        if self.config.coverage:
-            due = ops.maximum(memory["due"][:, None], 0.1)  # a fertility near 0 must not blow it up
-            coverage = ops.reshape(frame["spent"], (batch, -1, source)) / due
-        return Glance(
+        scores = ops.cast(self.score(queries, memory.keys), "float32")  # [batch, beams, source]
+        scores += memory.padding_bias
+        if self.alignment_bias:
+            scores += self.alignment_bias(inputs)
+        weights = self.window(scores, inputs) if self.window else ops.softmax(scores)
+        context = matmul(ops.cast(weights, self.compute_dtype), memory.values)  # [batch, beams, embedding_size]
+
+        weights = ops.reshape(weights, (-1, source))
+        state = AttentionState(
+            step=state.step + 1 if self.needs_positions else UNUSED,
+            coverage=state.coverage + weights if self.config.coverage else UNUSED,
+        )
+        return ops.reshape(context, (-1, width)), weights, state
+
+    def gather_inputs(self, queries: Tensor, memory: Memory, state: AttentionState) -> AttentionInput:
+        batch, source = ops.shape(memory.mask)
+        coverage = ops.reshape(state.coverage, (batch, -1, source)) if self.config.coverage else UNUSED
+        if self.config.coverage and self.config.fertility:
+            coverage /= ops.maximum(memory.fertility[:, None], LEAST_FERTILITY)
+        return AttentionInput(
             queries,
-            step=ops.reshape(frame["step"], (batch, -1, 1)),
+            step=ops.reshape(state.step, (batch, -1, 1)),
             positions=ops.cast(ops.arange(source) + 1, "float32")[None, None],
-            length=ops.sum(ops.cast(memory["mask"], "float32"), axis=1)[:, None, None],
+            length=ops.sum(ops.cast(memory.mask, "float32"), axis=1)[:, None, None],
             coverage=coverage,
         )
 
-    def call(self, query: Tensor, encoded: Encoded) -> tuple[Tensor, Tensor]:
-        """The context and weights of a first step, for a query [batch, state_size]."""
-        memory, state = self.start(encoded)
-        made = self.step(state | {"query": query}, memory | {"mask": encoded.mask}, NO_DROPOUT)
-        return made["context"], made["weights"]
-
-
-class Summary(Configured):
-    """A stage that stands in for attention: the context is the encoder's last state, or nothing."""
-
-    def make_weights(self, config: ModelConfig) -> None:
-        repeated = config.summary == "every-step"
-        self.to_context = self.part(Linear, config.memory_size, config.embedding_size) if repeated else None
-
-    def start(self, encoded: Encoded) -> tuple[Memory, DecoderState]:
-        state = {"weights": ops.zeros_like(encoded.mask, "float32")}
-        return {}, state | ({"context": self.to_context(encoded.summary)} if self.to_context else {})
-
-    def step(self, frame: DecoderState, memory: Memory, drop: Dropout) -> DecoderState:
-        return {}
-
 
 class SelfAttention(Configured):
-    """A stage: multiplicative attention over earlier decoder states, which leaves "recalled"."""
+    """Multiplicative attention over the decoder's earlier states (as in Paulus et al. 2018).
+
+    b_tj = softmax_j(h_jᵀ W h_t)      for j < t, where h_0 is zeros
+    d_t  = Σ_j b_tj h_j
+    """
 
     def make_weights(self, config: ModelConfig) -> None:
-        self.from_query = self.part(Linear, config.state_size, config.state_size)
-        self.to_output = self.part(Linear, config.state_size, config.embedding_size)
+        self.from_query = self.sublayer(Linear, config.state_size, config.state_size)  # W
+        self.to_output = self.sublayer(Linear, config.state_size, config.embedding_size)  # W_d
 
-    def start(self, encoded: Encoded) -> tuple[Memory, DecoderState]:
-        # A state of zeros gives the first step something to attend to.
-        shape = (ops.shape(encoded.mask)[0], 1, self.config.state_size)
-        return {}, {"past": ops.zeros(shape, self.compute_dtype)}
-
-    def step(self, frame: DecoderState, memory: Memory, drop: Dropout) -> DecoderState:
-        past, query = frame["past"], frame["query"][:, None]  # [rows, steps or 1, state_size]
-        weights = ops.softmax(ops.matmul(self.from_query(query), ops.swapaxes(past, 1, 2)))
-        recalled = self.to_output(ops.matmul(weights, past)[:, 0])
-        return {"recalled": recalled, "past": ops.concatenate([past, query], axis=1)}
+    def call(
+        self,
+        hidden: Tensor,  # h_t [rows, state_size]
+        history: Tensor,  # h_0 … h_(t-1) [rows, t, state_size]
+    ) -> tuple[Tensor, Tensor]:
+        """W_d d_t [rows, embedding_size], and the history with h_t added."""
+        hidden = hidden[:, None]
+        scores = ops.matmul(self.from_query(hidden), ops.swapaxes(history, 1, 2))  # [rows, 1, t]
+        context = ops.matmul(ops.softmax(scores), history)[:, 0]
+        return self.to_output(context), ops.concatenate([history, hidden], axis=1)

@@ -1,5 +1,13 @@
-"""The decoder's recurrence. Gates are laid out as in Keras's cells, but the input's share of them
-arrives already projected, so that training can project all steps in one product before the loop."""
+"""The three recurrent cells, and the decoder's stack of them.
+
+A cell is a function from two products and its previous state to its next state:
+
+    from_input   W x_t + b      [rows, gates × width]
+    from_state   U h_(t-1)      [rows, gates × width]
+
+The gates lie side by side in the order that Keras uses. W x_t + b is an argument because it does not
+depend on the state, so it can be computed for all steps at once, before the loop.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -9,78 +17,89 @@ import numpy as np
 from keras import ops
 
 from tfnmt.config.model import ModelConfig
-from tfnmt.model.dropout import Dropout
+from tfnmt.model.dropout import NO_DROPOUT, Dropout
 from tfnmt.model.layers import Configured, Linear
-from tfnmt.model.state import DecoderState, Encoded, Memory, Tensor
+from tfnmt.model.state import CellState, Tensor
 
 
-def rnn(from_input: Tensor, from_state: Tensor, hidden: Tensor) -> list[Tensor]:
-    return [ops.tanh(from_input + from_state)]
+def rnn(from_input: Tensor, from_state: Tensor, previous: CellState) -> CellState:
+    """The plain RNN (Elman 1990): h_t = tanh(W x_t + U h_(t-1))."""
+    return (ops.tanh(from_input + from_state),)
 
 
-def gru(from_input: Tensor, from_state: Tensor, hidden: Tensor) -> list[Tensor]:
-    input_update, input_reset, input_new = ops.split(from_input, 3, axis=1)
-    state_update, state_reset, state_new = ops.split(from_state, 3, axis=1)
-    new = ops.tanh(input_new + ops.sigmoid(input_reset + state_reset) * state_new)
-    return [new + ops.sigmoid(input_update + state_update) * (hidden - new)]
+def gru(from_input: Tensor, from_state: Tensor, previous: CellState) -> CellState:
+    """The gated recurrent unit (Cho et al. 2014), with the reset gate applied after U, as cuDNN has it.
+
+    z   = σ(W_z x_t + U_z h_(t-1))            update gate
+    r   = σ(W_r x_t + U_r h_(t-1))            reset gate
+    n   = tanh(W_n x_t + r ⊙ U_n h_(t-1))     candidate
+    h_t = z ⊙ h_(t-1) + (1 - z) ⊙ n
+    """
+    (hidden,) = previous
+    input_z, input_r, input_n = ops.split(from_input, 3, axis=1)
+    state_z, state_r, state_n = ops.split(from_state, 3, axis=1)
+    update_gate = ops.sigmoid(input_z + state_z)
+    reset_gate = ops.sigmoid(input_r + state_r)
+    candidate = ops.tanh(input_n + reset_gate * state_n)
+    return (candidate + update_gate * (hidden - candidate),)
 
 
-def lstm(from_input: Tensor, from_state: Tensor, hidden: Tensor, carry: Tensor) -> list[Tensor]:
-    write, keep, new, show = ops.split(from_input + from_state, 4, axis=1)
-    carry = ops.sigmoid(keep) * carry + ops.sigmoid(write) * ops.tanh(new)
-    return [ops.sigmoid(show) * ops.tanh(carry), carry]
+def lstm(from_input: Tensor, from_state: Tensor, previous: CellState) -> CellState:
+    """Long short-term memory (Hochreiter and Schmidhuber 1997), with the forget gate of Gers et al. 2000.
+
+    i, f, o = σ(W x_t + U h_(t-1))            input, forget and output gates, each with its own W and U
+    g       = tanh(W_g x_t + U_g h_(t-1))     candidate
+    c_t     = f ⊙ c_(t-1) + i ⊙ g             the cell's memory, not the attention context
+    h_t     = o ⊙ tanh(c_t)
+    """
+    _, cell = previous
+    input_gate, forget_gate, candidate, output_gate = ops.split(from_input + from_state, 4, axis=1)
+    cell = ops.sigmoid(forget_gate) * cell + ops.sigmoid(input_gate) * ops.tanh(candidate)
+    hidden = ops.sigmoid(output_gate) * ops.tanh(cell)
+    return hidden, cell
 
 
 class Cell(NamedTuple):
-    update: Callable[..., list[Tensor]]
-    biases: tuple[int, ...]  # the initial bias of each gate
-    states: tuple[str, ...]
+    update: Callable[[Tensor, Tensor, CellState], CellState]
+    initial_biases: tuple[int, ...]  # one for each gate
+    state_tensors: int
+    keras_layer: type[keras.layers.RNN]  # the same cell, as the encoder holds it
 
 
 CELLS = {
-    "rnn": Cell(rnn, (0,), ("hidden",)),
-    "gru": Cell(gru, (0, 0, 0), ("hidden",)),
-    "lstm": Cell(lstm, (0, 1, 0, 0), ("hidden", "carry")),
+    "rnn": Cell(rnn, (0,), 1, keras.layers.SimpleRNN),
+    "gru": Cell(gru, (0, 0, 0), 1, keras.layers.GRU),
+    "lstm": Cell(lstm, (0, 1, 0, 0), 2, keras.layers.LSTM),  # the forget gate starts open
 }
 
 
-class Recurrence(Configured):
-    """A stage: stacked cells that read "input" and leave their top state in "query"."""
+class StackedCells(Configured):
+    """One time step of the decoder's layers. Each reads the output of the one below."""
 
     def make_weights(self, config: ModelConfig) -> None:
         self.cell, size = CELLS[config.cell], config.state_size
-        gates = size * len(self.cell.biases)
-        bias = keras.initializers.Constant(np.repeat(self.cell.biases, size))
-        widths = [config.embedding_size] + [size] * (config.decoder_layers - 1)
-        self.from_input = [self.part(Linear, width, gates, bias) for width in widths]
-        self.from_state = [self.part(Linear, size, gates, initializer="orthogonal") for _ in widths]
-        self.bridge = self.part(Linear, config.memory_size, size * len(widths), "zeros")
+        self.gates_size = size * len(self.cell.initial_biases)
+        bias = keras.initializers.Constant(np.repeat(self.cell.initial_biases, size))
+        input_sizes = [config.embedding_size] + [size] * (config.decoder_layers - 1)
+        self.from_input = [self.sublayer(Linear, inputs, self.gates_size, bias=bias) for inputs in input_sizes]
+        self.from_state = [self.sublayer(Linear, size, self.gates_size, initializer="orthogonal") for _ in input_sizes]
 
-        # What else enters the first cell.
-        self.reads = ["output"] if config.input_feeding else []
-        if config.query == "previous" or config.summary == "every-step":
-            self.reads.append("context")
-        self.from_reads = [self.part(Linear, config.embedding_size, gates) for _ in self.reads]
+    def call(
+        self,
+        gates: Tensor,  # [rows, gates_size], the first layer's W x_t + b
+        previous: tuple[CellState, ...],
+        *,
+        dropout: Dropout = NO_DROPOUT,
+    ) -> tuple[Tensor, tuple[CellState, ...]]:
+        """The top layer's output h_t [rows, state_size], and each layer's next state."""
+        states = [self.update(0, gates, previous[0])]
+        output = states[0][0]
+        for depth in range(1, self.config.decoder_layers):
+            gates = self.from_input[depth](dropout(output))
+            states.append(self.update(depth, gates, previous[depth]))
+            hidden = states[depth][0]
+            output = output + hidden if self.config.residual else hidden
+        return output, tuple(states)
 
-    def project(self, embeddings: Tensor) -> Tensor:  # [..., embedding_size] to [..., gates]
-        return self.from_input[0](embeddings)
-
-    def start(self, encoded: Encoded) -> tuple[Memory, DecoderState]:
-        starts = ops.split(ops.tanh(self.bridge(encoded.summary)), len(self.from_state), axis=1)
-        state = {f"{name}_{depth}": start for depth, start in enumerate(starts) for name in self.cell.states}
-        return {}, state | ({"query": starts[-1]} if self.config.query == "previous" else {})
-
-    def step(self, frame: DecoderState, memory: Memory, drop: Dropout) -> DecoderState:
-        gates = frame["input"]
-        for name, project in zip(self.reads, self.from_reads, strict=True):
-            gates += project(frame[name])
-        state: DecoderState = {}
-        for depth, from_state in enumerate(self.from_state):
-            if depth:
-                gates = self.from_input[depth](drop(state["query"]))
-            names = [f"{name}_{depth}" for name in self.cell.states]
-            before = [frame[name] for name in names]
-            after = self.cell.update(gates, from_state(before[0]), *before)
-            state |= zip(names, after, strict=True)
-            state["query"] = state["query"] + after[0] if depth and self.config.residual else after[0]
-        return state
+    def update(self, depth: int, from_input: Tensor, previous: CellState) -> CellState:
+        return self.cell.update(from_input, self.from_state[depth](previous[0]), previous)

@@ -1,66 +1,130 @@
-"""The one decoder step, which training, scoring, search and the export all take."""
+"""The decoder. Its one step is taken by training, scoring, search and the export alike."""
 
 import keras
 from keras import ops
 
 from tfnmt.config.model import ModelConfig
-from tfnmt.model.attention import Attention, SelfAttention, Summary
-from tfnmt.model.cells import Recurrence
+from tfnmt.model.attention import Attention, SelfAttention
+from tfnmt.model.cells import StackedCells
 from tfnmt.model.dropout import NO_DROPOUT, Dropout
 from tfnmt.model.layers import Configured, Linear
-from tfnmt.model.state import DecoderState, Encoded, Memory, Stage, Tensor
-
-
-class Combine(Configured):
-    """A stage: "output" is tanh(W [c; h]). The contexts arrive with their share of W applied."""
-
-    def make_weights(self, config: ModelConfig) -> None:
-        self.from_query = self.part(Linear, config.state_size, config.embedding_size)
-
-    def start(self, encoded: Encoded) -> tuple[Memory, DecoderState]:
-        shape = (ops.shape(encoded.mask)[0], self.config.embedding_size)
-        return {}, {"output": ops.zeros(shape, self.compute_dtype)} if self.config.input_feeding else {}
-
-    def step(self, frame: DecoderState, memory: Memory, drop: Dropout) -> DecoderState:
-        contexts = (frame[name] for name in ("context", "recalled") if name in frame)
-        return {"output": ops.tanh(sum(contexts, self.from_query(frame["query"])))}
+from tfnmt.model.state import UNUSED, AttentionState, DecoderState, Encoded, Memory, Tensor
 
 
 @keras.saving.register_keras_serializable("tfnmt")
 class Decoder(Configured):
-    """A row of stages. The settings choose which there are, and their order."""
+    """Turns the previous token and the source into h̃_t, from which the output layer predicts y_t.
+
+    By default it is the decoder of Luong et al. 2015, with input feeding:
+
+        h_t = cell([y_(t-1); h̃_(t-1)], h_(t-1))
+        c_t = attention(h_t)
+        h̃_t = tanh(W [c_t; h_t])
+
+    With `query="previous"` it attends first, as in Bahdanau et al. 2015:
+
+        c_t = attention(h_(t-1))
+        h_t = cell([y_(t-1); c_t], h_(t-1))
+
+    Without attention there is no c_t (Sutskever et al. 2014), or it is the source's summary at every step
+    (Cho et al. 2014). Nothing is really concatenated: W [a; b] is computed as W_a a + W_b b.
+
+    Args:
+        config: A ModelConfig. Options are read when the graph is traced, so one that is off costs nothing.
+    """
 
     def make_weights(self, config: ModelConfig) -> None:
-        self.recurrence = self.part(Recurrence, config)
-        self.attention = self.part(Summary if config.attention == "none" else Attention, config)
-        self.after = [self.part(SelfAttention, config)] if config.self_attention else []
-        self.after.append(self.part(Combine, config))
+        self.cells = self.sublayer(StackedCells, config)
+        self.bridge = self.sublayer(Linear, config.memory_size, config.decoder_layers * config.state_size, bias="zeros")
 
-    def stages(self) -> list[Stage]:
-        if self.config.query == "previous":
-            return [self.attention, self.recurrence, *self.after]
-        return [self.recurrence, self.attention, *self.after]
+        # What enters the first cell besides the token.
+        repeats_summary = config.summary == "every-step"
+        feeds_context = repeats_summary or config.query == "previous"
+        into_gates = (Linear, config.embedding_size, self.cells.gates_size)
+        self.feed_attentional = self.sublayer(*into_gates) if config.input_feeding else None
+        self.feed_context = self.sublayer(*into_gates) if feeds_context else None
 
-    def start(self, encoded: Encoded) -> tuple[Memory, DecoderState]:
-        memory, state = {"mask": encoded.mask}, DecoderState()
-        for stage in self.stages():
-            remembered, carried = stage.start(encoded)
-            memory |= remembered
-            state |= carried
-        return memory, state
+        # The terms of h̃_t.
+        self.attention = self.sublayer(Attention, config) if config.attention != "none" else None
+        self.from_summary = (
+            self.sublayer(Linear, config.memory_size, config.embedding_size) if repeats_summary else None
+        )
+        self.self_attention = self.sublayer(SelfAttention, config) if config.self_attention else None
+        self.from_hidden = self.sublayer(Linear, config.state_size, config.embedding_size)
 
-    def read(self, embeddings: Tensor) -> Tensor:
-        """Turn embeddings [..., embedding_size] into the inputs of `step`, for any number of steps at once."""
-        return self.recurrence.project(embeddings)
+    def initialize(self, encoded: Encoded) -> tuple[Memory, DecoderState]:
+        """The memory that every step reads, and the state before the first, with one row for each sentence."""
+        config, batch = self.config, ops.shape(encoded.mask)[0]
+        memory, attention_state = Memory(encoded.mask), AttentionState()
+        if self.attention:
+            memory, attention_state = self.attention.initialize(encoded)
+
+        # Each layer starts from h_0 = tanh(W summary + b), as does an LSTM's memory cell.
+        starts = ops.split(ops.tanh(self.bridge(encoded.summary)), config.decoder_layers, axis=1)
+        dtype = self.compute_dtype
+        return memory, DecoderState(
+            cells=tuple((start,) * self.cells.cell.state_tensors for start in starts),
+            attention=attention_state,
+            query=starts[-1] if config.query == "previous" else UNUSED,
+            attentional=ops.zeros((batch, config.embedding_size), dtype) if config.input_feeding else UNUSED,
+            summary=self.from_summary(encoded.summary) if self.from_summary else UNUSED,
+            history=ops.zeros((batch, 1, config.state_size), dtype) if config.self_attention else UNUSED,
+        )
+
+    def input_gates(self, embeddings: Tensor) -> Tensor:
+        """A token's share of the first cell's gates, [..., gates], from its embedding [..., embedding_size].
+
+        It is apart from `step` so that it can be computed ahead, for all steps or for all tokens.
+        """
+        return self.cells.from_input[0](embeddings)
 
     def step(
-        self, inputs: Tensor, state: DecoderState, memory: Memory, drop: Dropout = NO_DROPOUT
+        self,
+        gates: Tensor,  # `input_gates` of y_(t-1), [rows, gates]
+        state: DecoderState,
+        memory: Memory,
+        dropout: Dropout = NO_DROPOUT,
     ) -> tuple[Tensor, DecoderState, Tensor]:
-        """The output [rows, embedding_size], the next state, and attention weights [rows, source]."""
-        frame = state | {"input": inputs}
-        for stage in self.stages():
-            frame |= stage.step(frame, memory, drop)
-        return frame["output"], {name: frame[name] for name in state}, frame["weights"]
+        """h̃_t [rows, embedding_size], the next state, and the attention weights as float32 [rows, source]."""
+        config = self.config
+        context, attention_state, history = state.summary, state.attention, state.history
 
-    def call(self, embeddings: Tensor, state: DecoderState, memory: Memory) -> tuple:
-        return self.step(self.read(embeddings), state, memory)
+        # Bahdanau: attend from h_(t-1).
+        if config.query == "previous":
+            context, weights, attention_state = self.attention(state.query, memory, state.attention)
+
+        # Advance the cells to h_t.
+        if self.feed_attentional:
+            gates += self.feed_attentional(state.attentional)
+        if self.feed_context:
+            gates += self.feed_context(context)
+        hidden, cells = self.cells(gates, state.cells, dropout=dropout)
+
+        # Luong: attend from h_t.
+        if not self.attention:
+            weights = ops.zeros((ops.shape(hidden)[0], ops.shape(memory.mask)[1]), "float32")
+        elif config.query == "current":
+            context, weights, attention_state = self.attention(hidden, memory, state.attention)
+
+        # The attentional layer, h̃_t = tanh(W [c_t; h_t]). Each context comes with its part of W applied.
+        total = self.from_hidden(hidden)
+        if self.attention or self.from_summary:
+            total += context
+        if self.self_attention:
+            own_context, history = self.self_attention(hidden, history)
+            total += own_context
+        attentional = ops.tanh(total)
+
+        next_state = DecoderState(
+            cells=cells,
+            attention=attention_state,
+            query=hidden if config.query == "previous" else UNUSED,
+            attentional=attentional if config.input_feeding else UNUSED,
+            summary=state.summary,
+            history=history,
+        )
+        return attentional, next_state, weights
+
+    def call(self, embeddings: Tensor, state: DecoderState, memory: Memory) -> tuple[Tensor, DecoderState, Tensor]:
+        """`step`, from the embeddings [rows, embedding_size] of y_(t-1)."""
+        return self.step(self.input_gates(embeddings), state, memory)

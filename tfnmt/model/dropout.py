@@ -1,4 +1,4 @@
-"""Dropout whose masks depend on a seed alone, so that a step can be repeated exactly."""
+"""Dropout whose masks depend on a seed alone, so that a training step can be repeated exactly."""
 
 import itertools
 
@@ -6,7 +6,10 @@ import tensorflow as tf
 
 
 class Dropout:
-    """Each use draws its own mask: the nth use after the same seed always draws the same one."""
+    """Zeroes a share `rate` of its inputs and scales up the rest (Srivastava et al. 2014).
+
+    Each use draws its own mask: the nth use after the same seed always draws the same one.
+    """
 
     def __init__(self, rate: float = 0.0, seed: tf.Tensor | None = None) -> None:
         self.rate = rate
@@ -25,11 +28,17 @@ class Dropout:
     def __call__(self, inputs: tf.Tensor) -> tf.Tensor:
         if not self.rate:
             return inputs
-        # Random bits are the slow part, so each 32-bit word makes four 8-bit draws.
-        size, threshold = tf.size(inputs), round(256 * self.rate)
-        words = tf.random.stateless_uniform([(size + 3) // 4], self.next_seed(), None, None, tf.int32)
-        draws = tf.reshape(tf.reshape(tf.bitcast(words, tf.uint8), [-1])[:size], tf.shape(inputs))
-        return inputs * (tf.cast(draws >= threshold, inputs.dtype) * (256 / (256 - threshold)))
+        threshold = round(256 * self.rate)
+        kept = random_bytes(tf.shape(inputs), self.next_seed()) >= threshold
+        return inputs * (tf.cast(kept, inputs.dtype) * (256 / (256 - threshold)))
+
+
+def random_bytes(shape: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
+    """Uniform uint8. Random bits are the slow part of dropout, so each 32-bit word makes four draws."""
+    size = tf.reduce_prod(shape)
+    words = tf.random.stateless_uniform([(size + 3) // 4], seed, None, None, tf.int32)
+    draws = tf.reshape(tf.bitcast(words, tf.uint8), [-1])
+    return tf.reshape(draws[:size], shape)
 
 
 NO_DROPOUT = Dropout()

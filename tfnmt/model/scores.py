@@ -1,58 +1,67 @@
-"""Three ways to rate each source position against a query.
+"""Three ways to rate each source position against a query q (Luong et al. 2015, section 3.1).
 
-`keys` is the part that depends on the source alone, computed once a sentence. A call takes
-queries [batch, beams, state_size] with those keys, and returns [batch, beams, source].
+Each has two halves. `keys(states)` takes m_i [batch, source, memory_size] and computes what depends on the
+source alone, once for a sentence. A call takes queries [batch, beams, state_size] with those keys, and
+returns scores [batch, beams, source].
 """
 
 from keras import ops
 
 from tfnmt.config.model import ModelConfig
-from tfnmt.model.deferring import product
+from tfnmt.model.fast.deferred_gradients import matmul
 from tfnmt.model.layers import Configured, Linear, rms_normalise
 from tfnmt.model.state import Tensor
 
-KEY_SCALE = 0.25
+KEY_SCALE = 0.25  # without it, the first large updates can saturate the softmax for good
 
 
 class DotScore(Configured):
-    """q . m, where m sums the two directions if the query is only as wide as one."""
+    """score(q, m_i) = q · m_i, Luong's "dot". If q is only as wide as one direction, m_i sums the two."""
 
-    def make_weights(self, config: ModelConfig) -> None:
-        self.directions = config.memory_size // config.state_size
-
-    def keys(self, states: Tensor) -> Tensor:
-        return ops.swapaxes(ops.add(*ops.split(states, 2, axis=-1)) if self.directions == 2 else states, 1, 2)
+    def keys(self, states: Tensor) -> Tensor:  # [batch, state_size, source]
+        if self.config.memory_size != self.config.state_size:
+            forward, backward = ops.split(states, 2, axis=-1)
+            states = forward + backward
+        return ops.swapaxes(states, 1, 2)
 
     def call(self, queries: Tensor, keys: Tensor) -> Tensor:
-        return product(queries, keys)
+        return matmul(queries, keys)
 
 
-class MultiplicativeScore(DotScore):
-    """q' W m. With W m held at one length, attention sharpens much sooner in training."""
+class MultiplicativeScore(Configured):
+    """score(q, m_i) = qᵀ W m_i, Luong's "general". The constant KEY_SCALE counts as part of W.
+
+    `normalise_keys` holds each W m_i at one length, with which attention sharpens much sooner in training.
+    """
 
     def make_weights(self, config: ModelConfig) -> None:
-        self.from_memory = self.part(Linear, config.memory_size, config.state_size)
+        self.from_memory = self.sublayer(Linear, config.memory_size, config.state_size)  # W
 
-    def keys(self, states: Tensor) -> Tensor:
+    def keys(self, states: Tensor) -> Tensor:  # [batch, state_size, source]
         keys = self.from_memory(states)
-        # Unscaled, the first large updates can saturate the softmax for good. The factor is part of W.
-        return ops.swapaxes(KEY_SCALE * (rms_normalise(keys) if self.config.normalise_keys else keys), 1, 2)
+        if self.config.normalise_keys:
+            keys = rms_normalise(keys)
+        return ops.swapaxes(KEY_SCALE * keys, 1, 2)
+
+    def call(self, queries: Tensor, keys: Tensor) -> Tensor:
+        return matmul(queries, keys)
 
 
 class AdditiveScore(Configured):
-    """v' tanh(W q + U m)"""
+    """score(q, m_i) = vᵀ tanh(W q + U m_i + b), of Bahdanau et al. 2015. Luong calls it "concat"."""
 
     def make_weights(self, config: ModelConfig) -> None:
-        self.from_query = self.part(Linear, config.state_size, config.state_size, "zeros")
-        self.from_memory = self.part(Linear, config.memory_size, config.state_size)
-        self.collapse = self.part(Linear, config.state_size, 1)
+        self.from_query = self.sublayer(Linear, config.state_size, config.state_size, bias="zeros")  # W and b
+        self.from_memory = self.sublayer(Linear, config.memory_size, config.state_size)  # U
+        self.collapse = self.sublayer(Linear, config.state_size, 1)  # v
 
-    def keys(self, states: Tensor) -> Tensor:
+    def keys(self, states: Tensor) -> Tensor:  # [batch, source, state_size]
         return self.from_memory(states)
 
     def call(self, queries: Tensor, keys: Tensor) -> Tensor:
-        mixed = ops.tanh(ops.expand_dims(keys, 1) + ops.expand_dims(self.from_query(queries), 2))
-        return ops.squeeze(self.collapse(mixed), -1)
+        queries = ops.expand_dims(self.from_query(queries), 2)  # [batch, beams, 1, state_size]
+        keys = ops.expand_dims(keys, 1)  # [batch, 1, source, state_size]
+        return ops.squeeze(self.collapse(ops.tanh(queries + keys)), -1)
 
 
 SCORES = {"dot": DotScore, "multiplicative": MultiplicativeScore, "additive": AdditiveScore}

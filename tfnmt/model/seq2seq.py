@@ -1,41 +1,133 @@
-"""The whole network: teacher forcing, scoring, and the steps that search takes."""
+"""The whole network: embeddings, encoder, decoder and output layer, joined by teacher forcing."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import NamedTuple
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import Any, NamedTuple
 
 import keras
+import numpy as np
 import tensorflow as tf
 
 from tfnmt.base.ids import PAD, START
 from tfnmt.config.model import ModelConfig
+from tfnmt.model import custom_encoder, format_1
 from tfnmt.model.decoder import Decoder
 from tfnmt.model.dropout import NO_DROPOUT, Dropout
+from tfnmt.model.embedding import TiedEmbedding
 from tfnmt.model.encoder import Encoder
+from tfnmt.model.fast.read_once import read_once
+from tfnmt.model.fast.scan import scan
 from tfnmt.model.layers import Configured
-from tfnmt.model.lexicon import Lexicon
-from tfnmt.model.scan import scan
-from tfnmt.model.state import DecoderState, Memory
-from tfnmt.model.updates import Trainable
+from tfnmt.model.losses import Losses, doubly_stochastic_loss
+from tfnmt.model.output_layer import OutputLayer
+from tfnmt.model.state import DecoderState, Encoded, Memory
+from tfnmt.model.trainable import Trainable
 
 
-class Forced(NamedTuple):
-    outputs: tf.Tensor  # [target, batch, embedding_size]
-    attention: tf.Tensor  # [target, batch, source]
+class TeacherForced(NamedTuple):
+    attentional: tf.Tensor  # h̃_t [target, batch, embedding_size], in the order that the loop makes them
+    attention: tf.Tensor  # a_ti [batch, target, source]
     memory: Memory
 
 
 @keras.saving.register_keras_serializable("tfnmt")
 class Seq2Seq(Configured, Trainable):
-    """An encoder-decoder over int32 [batch, length] ids, which end in END and are padded with PAD.
+    """An encoder-decoder over ids [batch, length], which end in END and are padded on the right with PAD.
 
-    `compile` needs only an optimiser, and `fit` takes batches of (source, target).
+    `compile` needs only an optimiser. `fit`, `evaluate` and `predict` take batches of (source, target).
+
+    Args:
+        config: A ModelConfig.
+        encoder: A Keras layer to use in place of the recurrent encoder; see `custom_encoder.py`.
+            The source is then whatever that layer takes, such as images.
+        **kwargs: As for any Keras model, such as `dtype="mixed_bfloat16"`.
     """
 
-    def make_weights(self, config: ModelConfig) -> None:
-        self.lexicon = self.part(Lexicon, config)
-        self.encoder = self.part(Encoder, config)
-        self.decoder = self.part(Decoder, config)
+    def __init__(
+        self, config: ModelConfig | dict | None = None, encoder: keras.layers.Layer | None = None, **kwargs: Any
+    ) -> None:
+        super().__init__(config, **kwargs)
+        self.has_custom_encoder = encoder is not None
+        if encoder is not None:
+            custom_encoder.check_built(encoder)
+        self.embedding = self.sublayer(TiedEmbedding, self.config)
+        self.output_layer = self.sublayer(OutputLayer, self.config, self.embedding)
+        self.encoder = self.sublayer(Encoder, self.config) if encoder is None else encoder
+        self.decoder = self.sublayer(Decoder, self.config)
+
+    def encode(self, source: tf.Tensor, dropout: Dropout = NO_DROPOUT) -> Encoded:
+        """The encoder's states for a batch of sources."""
+        if self.has_custom_encoder:
+            outputs = self.encoder(source, training=dropout is not NO_DROPOUT)
+            return custom_encoder.as_encoded(outputs, self.config, self.compute_dtype)
+        source = tf.cast(source, tf.int32)
+        lengths = tf.reduce_sum(tf.cast(source != PAD, tf.int32), axis=1)
+        return self.encoder(dropout(self.embedding(source)), lengths, dropout=dropout)
+
+    def teacher_force(self, source: tf.Tensor, target: tf.Tensor, dropout: Dropout = NO_DROPOUT) -> TeacherForced:
+        """Take the decoder's step along `target`, feeding it each true token whatever it would have said."""
+        memory, state = self.decoder.initialize(self.encode(source, dropout))
+        previous = tf.pad(tf.cast(target[:, :-1], tf.int32), [[0, 0], [1, 0]], constant_values=START)  # y_(t-1)
+        embeddings = dropout(self.embedding(tf.transpose(previous)))
+        gates = self.decoder.input_gates(embeddings)  # [target, batch, gates]
+
+        def step(t: tf.Tensor, gates: tf.Tensor, state: DecoderState) -> tuple:
+            attentional, state, weights = self.decoder.step(gates, state, memory, dropout.at(t))
+            return (attentional, weights), state
+
+        fixed = [*self.decoder.trainable_weights, *tf.nest.flatten([memory.keys, memory.values])]
+        attentional, attention = scan(step, gates, state, (gates.dtype, tf.float32), fixed)
+        return TeacherForced(attentional, tf.transpose(attention, [1, 0, 2]), memory)
+
+    def call(self, inputs: tuple[tf.Tensor, tf.Tensor], training: bool = False) -> tf.Tensor:
+        """log p(y_t | y_<t, source) as float32 [batch, target, vocabulary], with dropout if `training`."""
+        source, target = inputs
+        dropout = NO_DROPOUT
+        if training:
+            dropout = Dropout(self.config.dropout, tf.random.uniform([2], maxval=tf.int64.max, dtype=tf.int64))
+        attentional = dropout(self.teacher_force(source, target, dropout).attentional)
+        return self.output_layer(tf.transpose(attentional, [1, 0, 2]))
+
+    def score(self, source: tf.Tensor, target: tf.Tensor) -> tf.Tensor:
+        """log P(target | source), [batch]."""
+        log_probs = tf.gather(self((source, target)), target, batch_dims=2)
+        return tf.reduce_sum(tf.where(target != PAD, log_probs, 0.0), axis=1)
+
+    def summed_losses(self, source: tf.Tensor, target: tf.Tensor, seed: tf.Tensor | None = None) -> Losses:
+        """A batch's losses; see `losses.py`. A seed (int64 [2]) turns on dropout, consistency and sampling."""
+        config, training = self.config, seed is not None
+        dropout = Dropout(config.dropout, seed) if training else NO_DROPOUT
+        copies = config.copies if training else 1
+        if copies > 1:
+            source, target = tf.repeat(source, copies, axis=0), tf.repeat(target, copies, axis=0)
+
+        forced = self.teacher_force(source, target, dropout)
+        loss, cross_entropy = self.output_layer.summed_losses(
+            tf.reshape(dropout(forced.attentional), [-1, config.embedding_size]),
+            labels=tf.reshape(tf.transpose(target), [-1]),
+            seed=dropout.next_seed() if training else None,
+            consistency=config.consistency if copies > 1 else 0.0,
+        )
+        if config.attention_penalty:
+            fertility = forced.memory.fertility if config.fertility else 1.0
+            penalty = doubly_stochastic_loss(forced.attention, forced.memory.mask, target != PAD, fertility)
+            loss += config.attention_penalty * penalty
+        return Losses(loss / copies, cross_entropy / copies)
+
+    def adapt(self, counts: np.ndarray, start_from_frequencies: bool = True) -> None:
+        """Before training, learn how often each token occurs in the targets, from counts [vocabulary].
+
+        The sampled softmax then draws frequent tokens more often. With `start_from_frequencies`, the output
+        bias is set so that the untrained model already predicts those frequencies.
+        """
+        self.output_layer.adapt(counts, start_from_frequencies)
+
+    @property
+    def lexicon(self) -> OutputLayer:
+        """`model.lexicon.adapt` is the same as `model.adapt`."""
+        return self.output_layer
+
+    # Translating.
 
     @classmethod
     def portable(cls, config: ModelConfig) -> "Seq2Seq":
@@ -44,87 +136,44 @@ class Seq2Seq(Configured, Trainable):
         model.encoder.use_cudnn = False
         return model
 
-    @contextmanager
-    def weights_read_once(self) -> Iterator[None]:
-        """Read the weights here, not at every turn of a loop, and cast all but the large table."""
-        with keras.StatelessScope(initialize_variables=False) as scope:
-            if scope.original_scope:  # in an ensemble, keep what the other members have read
-                scope.state_mapping |= scope.original_scope.state_mapping
-            for weight in self.trainable_weights:
-                value = tf.convert_to_tensor(weight.value)
-                scope.add_update(
-                    (weight, value if weight is self.lexicon.table else tf.cast(value, self.compute_dtype))
-                )
-            yield
-
-    def start(self, source: tf.Tensor, drop: Dropout = NO_DROPOUT) -> tuple[Memory, DecoderState]:
-        lengths = tf.reduce_sum(tf.cast(source != PAD, tf.int32), axis=1)
-        return self.decoder.start(self.encoder(drop(self.lexicon.embed(source)), lengths, drop=drop))
+    def weights_read_once(self) -> AbstractContextManager:
+        """Surrounds a search, so that its loop does not read the weights at every turn."""
+        return read_once(self.trainable_weights)
 
     def begin(
         self, source: tf.Tensor, choices: tuple[tf.Tensor, tf.Tensor] | None = None
-    ) -> tuple[Callable, DecoderState, Memory]:
+    ) -> tuple[Callable, DecoderState, Any]:
         """For search: see `Searchable`."""
-        memory, state = self.start(source)
+        memory, state = self.decoder.initialize(self.encode(source))
         columns, offsets = choices or (None, tf.zeros([tf.shape(source)[0], 1, 1]))
-        table, bias = self.lexicon.output_layer(columns)
+        table, bias = self.output_layer.columns(columns)
         table = tf.transpose(table)  # once here, or else inside every step's product
 
-        def step(tokens: tf.Tensor, state: DecoderState, memory: Memory) -> tuple[tf.Tensor, DecoderState, tf.Tensor]:
-            output, state, weights = self.decoder.step(self.decoder.read(self.lexicon.embed(tokens)), state, memory)
-            return self.lexicon.log_probs(output, table, memory["bias"]), state, weights
+        def step(tokens: tf.Tensor, state: DecoderState, fixed: Any) -> tuple[tf.Tensor, DecoderState, tf.Tensor]:
+            memory, bias = fixed
+            attentional, state, weights = self.decoder(self.embedding(tokens), state, memory)
+            products = tf.cast(tf.matmul(self.output_layer.features(attentional), table), tf.float32)
+            logits = tf.reshape(products, [tf.shape(bias)[0], -1, tf.shape(table)[1]]) + bias
+            return tf.nn.log_softmax(logits), state, weights
 
-        return step, state, memory | {"bias": bias + offsets}
+        return step, state, (memory, bias + offsets)
 
-    def force(self, source: tf.Tensor, target: tf.Tensor, drop: Dropout = NO_DROPOUT) -> Forced:
-        """Take the decoder's step along `target`, whatever the model would have said."""
-        previous = tf.pad(tf.transpose(target[:, :-1]), [[1, 0], [0, 0]], constant_values=START)
-        with self.weights_read_once():
-            memory, state = self.start(source, drop)
-            inputs = self.decoder.read(drop(self.lexicon.embed(previous)))  # [target, batch, gates]
+    def force(self, source: tf.Tensor, target: tf.Tensor) -> TeacherForced:
+        forced = self.teacher_force(source, target)
+        return forced._replace(attention=tf.transpose(forced.attention, [1, 0, 2]))
 
-            def step(at: tf.Tensor, inputs: tf.Tensor, state: DecoderState) -> tuple:
-                output, state, weights = self.decoder.step(inputs, state, memory, drop.at(at))
-                return (output, weights), state
+    # Saving and loading.
 
-            matrices = [weight for weight in self.decoder.trainable_weights if weight.ndim == 2]
-            matrices += [memory[name] for name in ("keys", "values") if name in memory]
-            outputs, attention = scan(step, inputs, state, (inputs.dtype, tf.float32), matrices)
-        return Forced(outputs, attention, memory)
+    def get_config(self) -> dict:
+        custom = {"encoder": keras.saving.serialize_keras_object(self.encoder)} if self.has_custom_encoder else {}
+        return super().get_config() | custom
 
-    def call(self, inputs: tuple[tf.Tensor, tf.Tensor]) -> tf.Tensor:
-        """Log-probabilities [batch, target, vocabulary] for a batch of (source, target)."""
-        outputs = tf.transpose(self.force(*inputs).outputs, [1, 0, 2])
-        table, bias = self.lexicon.output_layer()
-        bias = bias + tf.zeros([tf.shape(outputs)[0], 1, 1])
-        return self.lexicon.log_probs(tf.reshape(outputs, [-1, self.config.embedding_size]), tf.transpose(table), bias)
+    @classmethod
+    def from_config(cls, config: dict, custom_objects: dict | None = None) -> "Seq2Seq":
+        encoder = keras.saving.deserialize_keras_object(config.get("encoder"), custom_objects)
+        return cls(**config | {"encoder": encoder})
 
-    def score(self, source: tf.Tensor, target: tf.Tensor) -> tf.Tensor:
-        """log P(target | source), [batch]."""
-        chosen = tf.gather(self.call((source, target)), target, batch_dims=2)
-        return tf.reduce_sum(tf.where(target != PAD, chosen, 0.0), axis=1)
-
-    def summed_losses(
-        self, source: tf.Tensor, target: tf.Tensor, seed: tf.Tensor | None = None
-    ) -> tuple[tf.Tensor, tf.Tensor]:
-        drop = NO_DROPOUT if seed is None else Dropout(self.config.dropout, seed)
-        copies = 1 if seed is None else self.config.copies
-        source, target = tf.repeat(source, copies, axis=0), tf.repeat(target, copies, axis=0)
-        forced = self.force(source, target, drop)
-        outputs = tf.reshape(drop(forced.outputs), [-1, self.config.embedding_size])
-        labels = tf.reshape(tf.transpose(target), [-1])
-        sampling = None if seed is None else drop.next_seed()
-        loss, cross_entropy = self.lexicon.losses(
-            outputs, labels, sampling, self.config.consistency if copies > 1 else 0.0
-        )
-        if self.config.attention_penalty:
-            loss += self.config.attention_penalty * unevenness(forced, target)
-        return loss / copies, cross_entropy / copies
-
-
-def unevenness(forced: Forced, target: tf.Tensor) -> tf.Tensor:
-    """The doubly stochastic term, sum_i (due_i - sum_t a_ti)^2, over the batch and without padding."""
-    real = tf.cast(tf.transpose(target) != PAD, tf.float32)[..., None]
-    spent = tf.reduce_sum(forced.attention * real, axis=0)  # [batch, source]
-    counted = tf.cast(forced.memory["mask"], tf.float32) * real[0]  # a filler row has no target
-    return tf.reduce_sum(counted * tf.square(forced.memory["due"] - spent))
+    def load_own_variables(self, store: Any) -> None:
+        """Keras calls this first, whichever way weights are loaded."""
+        format_1.migrate_weights(store, self.config)
+        super().load_own_variables(store)

@@ -64,7 +64,7 @@ def by_attention(data: Path, work: Path, steps: int) -> dict:
     )
     translator = translator_of([run], {})
     sides = translator.pipeline.encode_pairs(*map(tf.constant, zip(*gold, strict=True)))
-    attention = translator.models[0].force(*(side.to_tensor() for side in sides)).attention.numpy().swapaxes(0, 1)
+    attention = translator.models[0].teacher_force(*(side.to_tensor() for side in sides)).attention.numpy()
     names = [
         [[name.decode() for name in row] for row in translator.pipeline.subwords.names(side).to_list()]
         for side in sides

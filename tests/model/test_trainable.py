@@ -23,16 +23,16 @@ def test_a_repeated_token_takes_an_ordinary_adam_step():
     """With sparse gradients, Keras would move this row about ten times the rate."""
     model = random_model()
     model.compile(keras.optimizers.Adam(0.01))
-    before = np.array(model.lexicon.table)
+    before = np.array(model.embedding.table)
     model.train_on_batch(padded([[15] * 100 + [END]]), padded([[16] * 100 + [END]]))
-    np.testing.assert_allclose(abs(np.array(model.lexicon.table) - before)[15], 0.01, rtol=0.05)
+    np.testing.assert_allclose(abs(np.array(model.embedding.table) - before)[15], 0.01, rtol=0.05)
 
 
 def test_an_infinite_gradient_changes_nothing():
     model = random_model()
     model.compile(keras.optimizers.Adam(0.01, weight_decay=0.1))
     model.train_on_batch(*BATCH)
-    model.lexicon.gain.assign(np.full(6, 3e38))
+    model.output_layer.gain.assign(np.full(6, 3e38))
     before = [np.array(variable) for variable in model.weights + model.optimizer.variables]
     logs = model.train_on_batch(*BATCH, return_dict=True)
     assert not np.isfinite(logs["gradient_norm"]) and np.isfinite(logs["loss"])
@@ -40,8 +40,10 @@ def test_an_infinite_gradient_changes_nothing():
         np.testing.assert_array_equal(old, variable)
 
 
-@pytest.mark.parametrize("options", [{"accumulation": 3}, {"accumulation": 7}, {"lanes": 2}, {"jit_compile": True}])
-def test_accumulation_lanes_and_xla_give_the_same_update(on_one_device, options):
+@pytest.mark.parametrize(
+    "options", [{"accumulation": 3}, {"accumulation": 7}, {"parallel_micro_batches": 2}, {"jit_compile": True}]
+)
+def test_accumulation_micro_batches_and_xla_give_the_same_update(on_one_device, options):
     np.testing.assert_allclose(updated_weights(tf.distribute.get_strategy(), **options), on_one_device, atol=1e-5)
 
 

@@ -1,0 +1,1 @@
+"""Faster ways to compute what the rest of `model/` describes. Tests hold each to the plain way."""

@@ -1,0 +1,116 @@
+"""Cheaper gradients for a matrix that stays fixed through a loop.
+
+If each step computes y_t = x_t W, then the gradient of W is Σ_t x_tᵀ dy_t. Left alone, TensorFlow makes one thin
+product at each step back, and adds a matrix of W's size to a total. Here the steps only hand out x_t and dy_t,
+and a single product after the loop gives the same sum:
+
+    dW = [x_1; …; x_T]ᵀ [dy_1; …; dy_T]
+
+Nothing but a gradient can leave a backward loop. So each step reads a zero from a list and ignores it, and
+hands out a tensor by calling it the gradient of that zero.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
+from typing import Any, NamedTuple
+
+import tensorflow as tf
+from keras import ops
+
+from tfnmt.model.state import Tensor
+
+
+class Deferred(NamedTuple):
+    """A tensor whose gradient is put together after the loop."""
+
+    value: tf.Tensor  # cut off from gradients
+    lists: list[tf.Tensor]  # whose gradients collect what the steps hand out
+
+    @classmethod
+    def of(cls, tensor: tf.Tensor, steps: tf.Tensor, count: int, gradient: Callable[..., tf.Tensor]) -> "Deferred":
+        """Each step hands out `count` tensors. `gradient` gets each of them stacked, as [steps, ...]."""
+        kind = {"element_shape": -1, "element_dtype": tensor.dtype}
+
+        def gather(*lists: tf.Tensor) -> tf.Tensor:
+            return gradient(*(tf.raw_ops.TensorListStack(input_handle=handle, **kind) for handle in lists))
+
+        @tf.custom_gradient
+        def empty(_: tf.Tensor) -> tuple:
+            return [tf.raw_ops.TensorListReserve(num_elements=steps, **kind) for _ in range(count)], gather
+
+        return cls(tf.stop_gradient(tensor), empty(tensor))
+
+    def slots(self, step: tf.Tensor) -> list[tf.Tensor]:
+        """Zeros, whose gradients are what this step hands out."""
+        scalar = tf.compat.v1.placeholder_with_default(tf.zeros([0], tf.int32), [None])  # hidden from shape checks
+        kind = {"element_shape": scalar, "element_dtype": self.value.dtype}
+        return [tf.raw_ops.TensorListGetItem(input_handle=handle, index=step, **kind) for handle in self.lists]
+
+
+class Turn(NamedTuple):
+    """The turn of a loop that is being traced."""
+
+    step: tf.Tensor
+    matrices: dict[int, Deferred]  # by the `id` of each matrix that this turn has not yet used
+
+
+ENABLED = ContextVar("enabled", default=False)
+TURN = ContextVar[Turn | None]("turn", default=None)
+
+
+@contextmanager
+def assigned(variable: ContextVar, value: Any) -> Iterator[None]:
+    token = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(token)
+
+
+def deferring(enabled: bool = True) -> AbstractContextManager:
+    """Loops traced in here defer their gradients. XLA cannot compile them, and an export has no use for them."""
+    return assigned(ENABLED, enabled)
+
+
+def defer_rows(inputs: tf.Tensor) -> Callable[[tf.Tensor], tf.Tensor]:
+    """A function that gives `inputs[step]` inside the loop."""
+    deferred = Deferred.of(inputs, tf.shape(inputs)[0], 1, lambda rows: tf.reshape(rows, tf.shape(inputs)))
+
+    def read(step: tf.Tensor) -> tf.Tensor:
+        handing_out = tf.custom_gradient(lambda _: (deferred.value[step], lambda dy: dy))
+        return handing_out(*deferred.slots(step))
+
+    return read
+
+
+def defer_matrix(matrix: tf.Tensor, steps: tf.Tensor) -> Deferred:
+    """For a matrix [k, n], or for one [batch, k, n] of each sentence's own."""
+
+    def gradient(inputs: tf.Tensor, dy: tf.Tensor) -> tf.Tensor:
+        if matrix.shape.rank == 3:
+            inputs, dy = tf.transpose(inputs, [1, 0, 2, 3]), tf.transpose(dy, [1, 0, 2, 3])
+        *batch, k, n = tf.unstack(tf.shape(matrix))
+        return tf.matmul(tf.reshape(inputs, [*batch, -1, k]), tf.reshape(dy, [*batch, -1, n]), transpose_a=True)
+
+    return Deferred.of(matrix, steps, 2, gradient)
+
+
+def matmul(inputs: Tensor, matrix: Tensor) -> Tensor:
+    """The matrix product [rows, k] × [k, n], or [batch, rows, k] × [batch, k, n], in the precision of `inputs`.
+
+    Inside a `scan` that was told of `matrix`, its gradient is deferred.
+    """
+    turn = TURN.get()
+    if turn is None or id(matrix) not in turn.matrices:
+        return ops.matmul(inputs, ops.cast(matrix, inputs.dtype))
+    deferred = turn.matrices.pop(id(matrix))  # a second use in one step takes the plain way
+
+    @tf.custom_gradient
+    def handing_out(inputs: tf.Tensor, *_: tf.Tensor) -> tuple:
+        def back(dy: tf.Tensor) -> tuple:
+            return tf.matmul(dy, deferred.value, transpose_b=True), inputs, dy
+
+        return tf.matmul(inputs, deferred.value), back
+
+    return handing_out(inputs, *deferred.slots(turn.step))
