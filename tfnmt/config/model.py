@@ -29,14 +29,14 @@ class ModelConfig(Config):
     position_features: bool = setting(False, "let the score see positions and the source length")
     coverage: bool = setting(False, "let the score see the attention spent so far")
     fertility: bool = setting(False, "learn how much attention each source token needs")
-    doubly_stochastic: float = setting(0.0, "weight of the loss on unevenly spent attention", least=0)
+    doubly_stochastic: float = setting(0.0, "weight of the loss on unevenly spent attention", least=0, tunable=True)
     self_attention: bool = setting(False, "also attend over the decoder's own past")
     normalise_keys: bool = setting(True, "give the multiplicative score's W m a fixed length")
     lexical_shortcut: bool = setting(True, "add source embeddings to the attended values")
-    dropout: float = setting(0.2, "dropout between layers", least=0, below=0.99)
-    consistency: float = setting(0.0, "weight of R-Drop's loss, which takes each pair twice", least=0)
-    label_smoothing: float = setting(0.1, "probability spread over the vocabulary", least=0, below=1)
-    softmax_samples: int = setting(0, "rival tokens sampled in training; 0 is the full softmax", least=0)
+    dropout: float = setting(0.2, "dropout between layers", least=0, below=0.99, tunable=True)
+    consistency: float = setting(0.0, "weight of R-Drop's loss, which takes each pair twice", least=0, tunable=True)
+    label_smoothing: float = setting(0.1, "probability spread over the vocabulary", least=0, below=1, tunable=True)
+    softmax_samples: int = setting(0, "rival tokens sampled in training; 0 is the full softmax", least=0, tunable=True)
 
     @property
     def state_size(self) -> int:

@@ -6,6 +6,7 @@ from keras import ops
 from tfnmt.config.model import ModelConfig
 from tfnmt.model.alignment_bias import AlignmentBias
 from tfnmt.model.fast.deferred_gradients import matmul
+from tfnmt.model.grouping import EqualGroups, Grouping
 from tfnmt.model.layers import Configured, Linear
 from tfnmt.model.scores import SCORES
 from tfnmt.model.state import UNUSED, AttentionInput, AttentionState, Encoded, Memory, Tensor
@@ -66,11 +67,13 @@ class Attention(Configured):
         query: Tensor,  # [rows, state_size]
         memory: Memory,
         state: AttentionState,
+        *,
+        grouping: Grouping | None = None,  # by default, every sentence has as many rows
     ) -> tuple[Tensor, Tensor, AttentionState]:
         """The context W_c c_t [rows, embedding_size], the weights a_t as float32 [rows, source], and the next state."""
-        batch, source, width = ops.shape(memory.values)
-        queries = ops.reshape(query, (batch, -1, self.config.state_size))  # a sentence's beams share its memory
-        inputs = self.gather_inputs(queries, memory, state) if self.needs_positions else None
+        grouping = grouping or EqualGroups(ops.shape(memory.values)[0])
+        queries = grouping.by_sentence(query)  # [batch, beams, state_size]
+        inputs = self.collect_inputs(queries, memory, state, grouping) if self.needs_positions else None
 
         scores = ops.cast(self.score(queries, memory.keys), "float32")  # [batch, beams, source]
         scores += memory.padding_bias
@@ -79,22 +82,23 @@ class Attention(Configured):
         weights = self.window(scores, inputs) if self.window else ops.softmax(scores)
         context = matmul(ops.cast(weights, self.compute_dtype), memory.values)  # [batch, beams, embedding_size]
 
-        weights = ops.reshape(weights, (-1, source))
+        weights = grouping.by_row(weights)
         state = AttentionState(
             step=state.step + 1 if self.needs_positions else UNUSED,
             coverage=state.coverage + weights if self.config.coverage else UNUSED,
         )
-        return ops.reshape(context, (-1, width)), weights, state
+        return grouping.by_row(context), weights, state
 
-    def gather_inputs(self, queries: Tensor, memory: Memory, state: AttentionState) -> AttentionInput:
-        batch, source = ops.shape(memory.mask)
-        coverage = ops.reshape(state.coverage, (batch, -1, source)) if self.config.coverage else UNUSED
+    def collect_inputs(
+        self, queries: Tensor, memory: Memory, state: AttentionState, grouping: Grouping
+    ) -> AttentionInput:
+        coverage = grouping.by_sentence(state.coverage) if self.config.coverage else UNUSED
         if self.config.coverage and self.config.fertility:
             coverage /= ops.maximum(memory.fertility[:, None], LEAST_FERTILITY)
         return AttentionInput(
             queries,
-            step=ops.reshape(state.step, (batch, -1, 1)),
-            positions=ops.cast(ops.arange(source) + 1, "float32")[None, None],
+            step=grouping.by_sentence(state.step),
+            positions=ops.cast(ops.arange(ops.shape(memory.mask)[1]) + 1, "float32")[None, None],
             length=ops.sum(ops.cast(memory.mask, "float32"), axis=1)[:, None, None],
             coverage=coverage,
         )

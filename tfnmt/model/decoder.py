@@ -7,6 +7,7 @@ from tfnmt.config.model import ModelConfig
 from tfnmt.model.attention import Attention, SelfAttention
 from tfnmt.model.cells import StackedCells
 from tfnmt.model.dropout import NO_DROPOUT, Dropout
+from tfnmt.model.grouping import Grouping
 from tfnmt.model.layers import Configured, Linear
 from tfnmt.model.state import UNUSED, AttentionState, DecoderState, Encoded, Memory, Tensor
 
@@ -84,6 +85,7 @@ class Decoder(Configured):
         state: DecoderState,
         memory: Memory,
         dropout: Dropout = NO_DROPOUT,
+        grouping: Grouping | None = None,  # for a search whose sentences have unequal numbers of rows
     ) -> tuple[Tensor, DecoderState, Tensor]:
         """h̃_t [rows, embedding_size], the next state, and the attention weights as float32 [rows, source]."""
         config = self.config
@@ -91,7 +93,7 @@ class Decoder(Configured):
 
         # Bahdanau: attend from h_(t-1).
         if config.query == "previous":
-            context, weights, attention_state = self.attention(state.query, memory, state.attention)
+            context, weights, attention_state = self.attention(state.query, memory, state.attention, grouping=grouping)
 
         # Advance the cells to h_t.
         if self.feed_attentional:
@@ -104,7 +106,7 @@ class Decoder(Configured):
         if not self.attention:
             weights = ops.zeros((ops.shape(hidden)[0], ops.shape(memory.mask)[1]), "float32")
         elif config.query == "current":
-            context, weights, attention_state = self.attention(hidden, memory, state.attention)
+            context, weights, attention_state = self.attention(hidden, memory, state.attention, grouping=grouping)
 
         # The attentional layer, h̃_t = tanh(W [c_t; h_t]). Each context comes with its part of W applied.
         total = self.from_hidden(hidden)
