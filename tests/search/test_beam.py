@@ -4,132 +4,121 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from tests.models import PAIRWISE, name_of, padded, random_model, random_sentences
-from tfnmt.base.ids import END, FIRST_VALUE, IMPOSSIBLE, OPENING_TAG, RESERVED, START
-from tfnmt.config.search import SearchConfig
-from tfnmt.search.beam import beam_search
-from tfnmt.search.choices import Choices
-from tfnmt.search.constraints import Constraints
-from tfnmt.search.ensemble import Ensemble
+from tests.models import PAIRWISE, name_of, padded, random_model
+from tests.search.searching import SPACE, A, B, C, Chain, D, E, kinds, listed, search
+from tfnmt.base.ids import END, START
+from tfnmt.search.candidates import CandidateTables
+from tfnmt.search.ensemble import searchable
 from tfnmt.search.forced import forced_log_probs
+from tfnmt.text.shortlist import Shortlist
 
-SOURCES = random_sentences([6, 1, 4])
-A, B = RESERVED, RESERVED + 1
-
-
-def search(model, sources, beam, limits=None, spans=(), ordered=(), allowed=None, **settings):
-    limits = limits or [len(source) + 2 for source in sources]
-    spans, ordered = (
-        tf.constant([row] * len(sources), dtype) for row, dtype in ((spans, tf.int32), (ordered, tf.bool))
-    )
-    constraints = Constraints.of(tf.constant(limits), spans, ordered)
-    sizes = tf.broadcast_to(beam, [len(sources)])
-    size = (
-        len(model.table) if isinstance(model, Chain) else getattr(model, "members", [model])[0].config.vocabulary_size
-    )
-    choices = Choices.of(tf.fill([len(sources), size], True) if allowed is None else tf.constant(allowed), RESERVED)
-    found = beam_search(
-        model, padded(sources), choices, constraints, sizes, SearchConfig(**settings), keep_attention=True
-    )
-    return type(found)(*(tensor.numpy() for tensor in found))
+SIZE = E + 1
+SOURCES = [[A, E, B, B, D, END], [END], [C, A, SPACE, END]]
 
 
-def listed(found, row=0):
-    return [np.trim_zeros(tokens).tolist() for tokens in found.tokens[row][found.scores[row] > IMPOSSIBLE / 2]]
+def tiny(seed=0, **options):
+    return random_model(seed, **{"vocabulary_size": SIZE} | options)
+
+
+def forced_attention(model, sources, targets):
+    return model.force(sources, targets).attention.numpy().swapaxes(0, 1) * (targets.numpy() > 0)[..., None]
 
 
 @pytest.mark.parametrize("options", PAIRWISE, ids=name_of)
 def test_search_scores_and_attention_equal_forced_ones(options):
-    model = random_model(**options)
-    found = search(model, SOURCES, 3)
+    model = tiny(**options)
+    found = search(searchable([model]), SIZE, SOURCES, 3, [5, 2, 4])
     sources, targets = tf.repeat(padded(SOURCES), 3, axis=0), tf.constant(found.tokens.reshape(9, -1))
-    np.testing.assert_allclose(found.log_probs.ravel(), model.score(sources, targets), atol=1e-4)
-    forced = model.force(sources, targets).attention.numpy().swapaxes(0, 1) * (targets.numpy() > 0)[..., None]
+    np.testing.assert_allclose(found.model_log_probs.ravel(), model.score(sources, targets), atol=1e-4)
+    forced = forced_attention(model, sources, targets)
     np.testing.assert_allclose(found.attention.reshape(forced.shape), forced, atol=1e-4)
 
 
 def test_a_sentence_does_not_depend_on_its_batch_or_the_others_beam_sizes():
-    model, beams = random_model(3), [2, 5, 1]
-    together = search(model, SOURCES, beams, coverage_penalty=0.3)
+    model, beams, settings = searchable([tiny(3)]), [2, 5, 1], {"coverage_penalty": 0.3, "beam_margin": 1}
+    together = search(model, SIZE, SOURCES, beams, **settings)
     for row, (source, beam) in enumerate(zip(SOURCES, beams, strict=True)):
-        alone = search(model, [source], beam, coverage_penalty=0.3)
+        alone = search(model, SIZE, [source], beam, **settings)
         assert listed(together, row) == listed(alone)
         np.testing.assert_allclose(together.scores[row, :beam], alone.scores[0], atol=1e-5)
 
 
 @pytest.mark.parametrize(("length_penalty", "coverage_penalty"), [(0.0, 0.0), (1.0, 0.0), (0.6, 0.5)])
 def test_a_wide_beam_equals_exhaustive_search(length_penalty, coverage_penalty):
-    model, source = random_model(vocabulary_size=RESERVED + 2), [A, B, B, END]
-    everything = [[*words, END] for size in (1, 2, 3, 4) for words in itertools.product((A, B), repeat=size)]
+    model, source = tiny(vocabulary_size=A + 1), [A, SPACE, SPACE, END]
+    everything = [[*words, END] for size in (1, 2, 3, 4) for words in itertools.product((SPACE, A), repeat=size)]
     batch = padded([source] * len(everything)), padded(everything)
-    attended = np.sum(model.force(*batch).attention.numpy().swapaxes(0, 1) * (batch[1].numpy() > 0)[..., None], axis=1)
     scores = model.score(*batch).numpy() / np.array([len(target) for target in everything]) ** length_penalty
-    scores += coverage_penalty * np.log(np.minimum(attended, 1)).sum(axis=1)
-    found = search(model, [source], 40, [5], length_penalty=length_penalty, coverage_penalty=coverage_penalty)
+    scores += coverage_penalty * np.log(np.minimum(forced_attention(model, *batch).sum(axis=1), 1)).sum(axis=1)
+    settings = {"length_penalty": length_penalty, "coverage_penalty": coverage_penalty}
+    found = search(searchable([model]), A + 1, [source], 40, [5], **settings)
     assert listed(found) == [everything[number] for number in np.argsort(-scores)]  # fewer than the 40 asked for
     np.testing.assert_allclose(found.scores[0, :30], -np.sort(-scores), atol=1e-4)
 
 
 def test_a_sentence_keeps_to_its_own_shortlist_in_any_batch():
-    model = random_model(4, vocabulary_size=400)
-    allowed = np.random.default_rng(0).random((3, 400)) < [[0.05], [0.9], [0.3]]
-    together = search(model, SOURCES, 4, allowed=allowed)
+    size, draw = 400, np.random.default_rng(0)
+    model = searchable([tiny(4, vocabulary_size=size)])
+    shortlist = Shortlist(np.arange(100, 105), draw.integers(SPACE, size, (size, 20)))
+    tables = CandidateTables(kinds(size), shortlist)
+    together = search(model, size, SOURCES, 4, tables=tables)
     for row, source in enumerate(SOURCES):
-        assert all(allowed[row, tokens[:-1]].all() for tokens in listed(together, row))
-        alone = search(model, [source], 4, allowed=allowed[row : row + 1])
+        allowed = {*source, *shortlist.common, *shortlist.translations[source].ravel()}
+        assert all(set(tokens) <= allowed for tokens in listed(together, row))
+        alone = search(model, size, [source], 4, tables=tables)
         assert listed(together, row) == listed(alone)
         np.testing.assert_allclose(together.scores[row], alone.scores[0], atol=1e-5)
 
 
 def test_a_beam_of_one_is_greedy():
-    model, source, written = random_model(5), SOURCES[0], []
+    model, source, written = tiny(5), SOURCES[0], []
     while END not in written:
         log_probs = model((padded([source]), padded([[*written, END]])))[0, -1].numpy()
-        allowed = [END] * bool(written) + [*range(RESERVED, len(log_probs))] * (len(written) < 7)
+        allowed = [END] * bool(written) + [*range(SPACE, SIZE)] * (len(written) < 7)
         written.append(max(allowed, key=log_probs.__getitem__))
-    assert listed(search(model, [source], 1)) == [written]
-
-
-class Chain:
-    """A model whose next token depends only on the last."""
-
-    def __init__(self, following):
-        self.table = np.full((RESERVED + 4, RESERVED + 4), -20, np.float32)
-        for (last, token), probability in following.items():
-            self.table[last, token] = np.log(probability)
-
-    def begin(self, source, choices):
-        def step(tokens, state, offsets):
-            rows = tf.gather(tf.gather(self.table, tokens), choices.tokens, axis=1)
-            log_probs = tf.reshape(rows, [len(offsets), -1, len(choices.tokens)]) + offsets
-            return log_probs, state, tf.zeros([len(tokens), source.shape[1]])
-
-        return step, tf.zeros([len(source), 1]), choices.offsets
+    assert listed(search(searchable([model]), SIZE, [source], 1)) == [written]
 
 
 def test_the_best_hypothesis_may_end_after_the_first_to_finish():
-    model = Chain({(START, A): 0.4, (START, B): 0.6, (A, END): 1, (B, B + 1): 1, (B + 1, B + 2): 1, (B + 2, END): 1})
-    assert listed(search(model, [[A, END]], 2, [9], length_penalty=0.0)) == [[B, B + 1, B + 2, END], [A, END]]
+    model = Chain({(START, A): 0.4, (START, B): 0.6, (A, END): 1, (B, C): 1, (C, D): 1, (D, END): 1})
+    found = search(model, SIZE, [[A, END]], 2, [9], length_penalty=0.0, beam_margin=4)
+    assert listed(found) == [[B, C, D, END], [A, END]]
 
 
 def test_a_model_that_loops_stops_at_each_sentences_own_limit():
-    found = search(Chain({(START, A): 1, (A, A): 1}), [[A, END], [A] * 20 + [END]], 1)
+    found = search(Chain({(START, A): 1, (A, A): 1}), SIZE, [[A, END], [A] * 20 + [END]], 1)
     assert [len(listed(found, row)[0]) for row in (0, 1)] == [4, 23]
 
 
-def test_constrained_search_finds_exactly_the_hypotheses_that_keep_the_rules():
-    tag, first, second = OPENING_TAG, FIRST_VALUE, FIRST_VALUE + 1
-    model = random_model(vocabulary_size=RESERVED + 1)
-    found = search(model, [[A, END]], 30, [5], spans=[first, tag, second], ordered=[False, True, True])
-    orders = [*itertools.permutations([first, tag, second]), *itertools.permutations([first, tag, second, A])]
-    assert sorted(listed(found)) == sorted([*order, END] for order in orders if order.index(tag) < order.index(second))
+def test_what_falls_behind_is_dropped_or_else_only_an_alternative():
+    """B starts 2.2 behind, and would win."""
+    following = {(START, A): 0.9, (START, B): 0.1, (B, END): 1, (C, END): 1} | {(A, token): 0.1 for token in (C, END)}
+    model = Chain(following | {(A, START): 0.8})
+
+    def found(**settings):
+        return listed(search(model, SIZE, [[A, END]], 3, length_penalty=0.0, **settings))
+
+    assert found()[0] == found(beam_margin=3)[0] == [B, END]
+    assert found(beam_margin=2, alternatives=False) == [[A, END]]
+    assert found(beam_margin=2) == [[A, END], [B, END], [A, C, END]]
+
+
+def test_alternatives_fill_the_beam_and_never_change_the_best():
+    model = searchable([tiny(6, spread=1.0)])
+    sources = [[*np.random.default_rng(seed).integers(SPACE, SIZE, 4), END] for seed in range(30)]
+    best, every = (search(model, SIZE, sources, 4, beam_margin=1, alternatives=wanted) for wanted in (False, True))
+    np.testing.assert_array_equal(best.tokens[:, 0], every.tokens[:, 0])
+    np.testing.assert_allclose(best.scores[:, 0], every.scores[:, 0], atol=1e-5)
+    assert min(len(listed(best, row)) for row in range(30)) < 4
+    assert all(len({*map(tuple, listed(every, row))}) == 4 for row in range(30))
+    assert (np.diff(every.scores) <= 0).all()
 
 
 def test_an_ensemble_averages_its_members_probabilities():
-    members = [random_model(1), random_model(2, cell="gru", attention="additive")]
-    found = search(Ensemble(members), SOURCES, 2)
+    members = [tiny(1), tiny(2, cell="gru", attention="additive")]
+    found = search(searchable(members), SIZE, SOURCES, 2)
     batch = padded(SOURCES), tf.constant(found.tokens[:, 0])
     mean = np.log(np.mean([np.exp(member(batch)) for member in members], axis=0))
     expected = (np.take_along_axis(mean, found.tokens[:, 0, :, None], 2)[..., 0] * (found.tokens[:, 0] > 0)).sum(axis=1)
-    np.testing.assert_allclose(found.log_probs[:, 0], expected, atol=1e-4)
-    np.testing.assert_allclose(forced_log_probs(Ensemble(members), *batch), expected, atol=1e-4)
+    np.testing.assert_allclose(found.model_log_probs[:, 0], expected, atol=1e-4)
+    np.testing.assert_allclose(forced_log_probs(searchable(members), *batch), expected, atol=1e-4)

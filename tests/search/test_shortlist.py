@@ -12,13 +12,13 @@ def learned(offset):
 
 def test_each_token_keeps_its_translations_through_joining_and_saving(monkeypatch, tmp_path):
     monkeypatch.setattr(shortlist, "COMMON", 1)
-    monkeypatch.setattr(shortlist, "COMPANIONS", 2)
+    monkeypatch.setattr(shortlist, "TRANSLATIONS", 2)
     first, second = learned(50), learned(100)
     assert first.common.tolist() == [1]
-    assert first.companions[2:50, 0].tolist() == list(range(52, 100))
+    assert first.translations[2:50, 0].tolist() == list(range(52, 100))
 
     first.joined(second).save(tmp_path / "both.npz")
     both = Shortlist.load(tmp_path / "both.npz")
-    for token, companions in enumerate(both.companions):
-        assert {0, *companions} == {0, *first.companions[token], *second.companions[token]}
+    for token, translations in enumerate(both.translations):
+        assert {0, *translations} == {0, *first.translations[token], *second.translations[token]}
     assert repr(first) == repr(learned(50)) != repr(second)

@@ -17,6 +17,19 @@ def loose_shapes(structure: Any) -> Any:
     return tf.nest.map_structure(loosen, structure)
 
 
+def take(structure: Any, rows: tf.Tensor) -> Any:
+    """These rows of every tensor in a nest."""
+    return tf.nest.map_structure(lambda tensor: tf.gather(tensor, rows), structure)
+
+
+def compact(values: tf.Tensor, kept: tf.Tensor) -> tf.Tensor:
+    """The kept values of each row of [batch, n], moved to its front and padded with 0."""
+    places, counts = tf.where(kept), tf.cumsum(tf.cast(kept, tf.int64), axis=1)
+    new_places = tf.stack([places[:, 0], tf.gather_nd(counts, places) - 1], axis=1)
+    shape = [tf.shape(values, tf.int64)[0], tf.reduce_max(counts)]
+    return tf.scatter_nd(new_places, tf.gather_nd(values, places), shape)
+
+
 def in_batches(
     function: Callable[[tf.Tensor], tuple[tf.Tensor, ...]],
     sizes: tf.Tensor,  # [items], each at least 1

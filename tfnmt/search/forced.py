@@ -6,18 +6,30 @@ import tensorflow as tf
 
 from tfnmt.base.graph_loops import loose_shapes
 from tfnmt.base.ids import PAD, START
+from tfnmt.model.searching import LiveRows, SearchableModel
+from tfnmt.model.seq2seq import Seq2Seq
 from tfnmt.search.interface import Searchable
 
 
-def forced_log_probs(model: Searchable, source: tf.Tensor, target: tf.Tensor) -> tf.Tensor:
-    """log P(target | source) [batch], holding one step's vocabulary scores at a time."""
+def forced_token_log_probs(model: Searchable, source: tf.Tensor, target: tf.Tensor) -> tf.Tensor:
+    """log P(y_t | y_<t, source) [batch, target], and 0 at padding. Only one step's softmax is held at a time."""
+    model = SearchableModel(model) if isinstance(model, Seq2Seq) else model
+    step, state, memory, _ = model.initialize(source)
     previous = tf.pad(target, [[0, 0], [1, 0]], constant_values=START)
+    rows = LiveRows.of(tf.fill([tf.shape(target)[0], 1], True))
 
-    def advance(at: tf.Tensor, state: Any, total: tf.Tensor) -> tuple:
-        log_probs, state, _ = step(previous[:, at], state, memory)
-        chosen = tf.gather(log_probs[:, 0], target[:, at], batch_dims=1)
-        return at + 1, state, total + tf.where(target[:, at] != PAD, chosen, 0.0)
+    def advance(position: tf.Tensor, state: Any, so_far: tf.Tensor) -> tuple:
+        log_probs, state, _ = step(previous[:, position], state, memory, rows)
+        chosen = tf.gather(log_probs, target[:, position], batch_dims=1)
+        return position + 1, state, tf.concat([so_far, chosen[None]], axis=0)
 
-    step, state, memory = model.begin(source)
-    first = (tf.constant(0), state, tf.zeros(tf.shape(source)[:1]))
-    return tf.while_loop(lambda at, *_: at < tf.shape(target)[1], advance, first, loose_shapes(first))[2]
+    first = (tf.constant(0), state, tf.zeros([0, tf.shape(target)[0]]))
+    *_, log_probs = tf.while_loop(
+        lambda position, *_: position < tf.shape(target)[1], advance, first, loose_shapes(first)
+    )
+    return tf.where(target != PAD, tf.transpose(log_probs), 0.0)
+
+
+def forced_log_probs(model: Searchable, source: tf.Tensor, target: tf.Tensor) -> tf.Tensor:
+    """log P(target | source) [batch]."""
+    return tf.reduce_sum(forced_token_log_probs(model, source, target), axis=1)

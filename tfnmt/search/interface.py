@@ -1,4 +1,4 @@
-"""All that search needs from a model."""
+"""All that search needs from a model. `model/searching.py` provides it for a `Seq2Seq`."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -6,16 +6,24 @@ from typing import Any, Protocol
 
 import tensorflow as tf
 
-# From tokens [rows], state and memory to log-probabilities [batch, beam, columns], the next state, and
-# attention [rows, source]. Memory and state are nests of tensors. Memory has a row for each sentence.
-# State has a row for each hypothesis, with a sentence's hypotheses side by side.
-Step = Callable[[tf.Tensor, Any, Any], tuple[tf.Tensor, Any, tf.Tensor]]
+from tfnmt.model.searching import Columns, LiveRows
+
+# (last tokens [rows], state, memory, rows) -> (log-probabilities [rows, columns], state, attention [rows, source])
+Step = Callable[[tf.Tensor, Any, Any, LiveRows], tuple[tf.Tensor, Any, tf.Tensor]]
 
 
 class Searchable(Protocol):
     def weights_read_once(self) -> AbstractContextManager:
         """Surrounds searches, so that their loops do not read the weights at every turn."""
 
-    def begin(self, source: tf.Tensor, choices: tuple[tf.Tensor, tf.Tensor] | None = None) -> tuple[Step, Any, Any]:
-        """The step, first state and memory for ids [batch, source]. The step's softmax is over `choices`,
-        as in `Choices`, or else over the whole vocabulary."""
+    def initialize(self, source: tf.Tensor, columns: Columns | None = None) -> tuple[Step, Any, Any, tf.Tensor]:
+        """Encode a batch.
+
+        Args:
+            source: Whatever the encoder reads; for text, ids [batch, source].
+            columns: The tokens that the step's softmax covers. None is the whole vocabulary.
+
+        Returns:
+            The step; the first state, a nest of tensors with a row for each hypothesis; the memory, a nest
+            with a row for each sentence; and the mask [batch, source] of real source positions.
+        """

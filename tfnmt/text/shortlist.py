@@ -7,22 +7,22 @@ from pathlib import Path
 import numpy as np
 
 COMMON = 1000  # target tokens that every sentence may use
-COMPANIONS = 32  # more for each of its source tokens
+TRANSLATIONS = 32  # more for each of its source tokens
 MOST_SIGHTINGS = 500  # of one source token; more would tell nothing new
 
 
 @dataclass(frozen=True, repr=False)
 class Shortlist:
     common: np.ndarray  # int32 [n]
-    companions: np.ndarray  # int32 [vocabulary, n], padded with 0
+    translations: np.ndarray  # int32 [vocabulary, n], padded with 0
 
     def __repr__(self) -> str:
         """Part of a cached corpus's key, so it stands for all of the content."""
-        return f"Shortlist({hashlib.sha256(self.common.tobytes() + self.companions.tobytes()).hexdigest()})"
+        return f"Shortlist({hashlib.sha256(self.common.tobytes() + self.translations.tobytes()).hexdigest()})"
 
     @classmethod
     def learn(cls, sources: list[np.ndarray], targets: list[np.ndarray], size: int) -> "Shortlist":
-        """A token's companions are those most often seen in its sentences' translations."""
+        """A token's translations are those most often seen in its sentences' translations."""
         counts = np.bincount(np.concatenate(targets), minlength=size)
         common = np.argsort(-counts, kind="stable")[:COMMON]
         # Of two tokens seen equally often with it, the rarer is more likely to be its translation.
@@ -31,26 +31,30 @@ class Shortlist:
 
         tokens, owners = np.concatenate(sources), np.repeat(np.arange(len(sources)), list(map(len, sources)))
         sightings = np.split(owners[np.argsort(tokens, kind="stable")], np.cumsum(np.bincount(tokens))[:-1])
-        companions = np.zeros((size, COMPANIONS), np.int32)
+        translations = np.zeros((size, TRANSLATIONS), np.int32)
         for token, seen in enumerate(sightings):
             if len(seen):
                 sample = seen[:: 1 + len(seen) // MOST_SIGHTINGS]
                 met, together = np.unique(np.concatenate([targets[owner] for owner in sample]), return_counts=True)
-                best = met[np.argsort(-together * weights[met], kind="stable")[:COMPANIONS]]
-                companions[token, : len(best)] = best
-        return cls(common.astype(np.int32), companions)
+                best = met[np.argsort(-together * weights[met], kind="stable")[:TRANSLATIONS]]
+                translations[token, : len(best)] = best
+        return cls(common.astype(np.int32), translations)
 
     def joined(self, other: "Shortlist") -> "Shortlist":
         """All that either allows."""
-        both = np.sort(np.hstack([self.companions, other.companions]), axis=1)
+        both = np.sort(np.hstack([self.translations, other.translations]), axis=1)
         both[:, 1:][both[:, 1:] == both[:, :-1]] = 0
         both = -np.sort(-both, axis=1)
         return Shortlist(np.union1d(self.common, other.common), both[:, : np.count_nonzero(both.any(axis=0))])
 
     def save(self, path: Path) -> None:
-        np.savez_compressed(path, common=self.common, companions=self.companions)
+        np.savez_compressed(path, common=self.common, translations=self.translations)
 
     @classmethod
     def load(cls, path: Path) -> "Shortlist":
         with np.load(path) as arrays:
-            return cls(**arrays)
+            if "translations" in arrays:
+                return cls(**arrays)
+            common, translations = arrays["common"], arrays["companions"]  # format 1, which kept 32 for each token
+        best_first = np.any(np.diff(translations) > 0)  # joining sorts them by id, and then none can be spared
+        return cls(common, translations[:, :TRANSLATIONS] if best_first else translations)
