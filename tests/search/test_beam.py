@@ -21,7 +21,7 @@ def tiny(seed=0, **options):
 
 
 def forced_attention(model, sources, targets):
-    return model.force(sources, targets).attention.numpy().swapaxes(0, 1) * (targets.numpy() > 0)[..., None]
+    return model.teacher_force(sources, targets).attention.numpy() * (targets.numpy() > 0)[..., None]
 
 
 @pytest.mark.parametrize("options", PAIRWISE, ids=name_of)

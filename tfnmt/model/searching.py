@@ -59,26 +59,23 @@ class SearchableModel:
 
     def initialize(self, source: tf.Tensor, columns: Columns | None = None) -> tuple[Callable, Any, Any, tf.Tensor]:
         model = self.model
-        memory, state = model.start(source)
-        mask = memory["mask"]
+        encoded = model.encode(source)
+        memory, state = model.decoder.initialize(encoded)
+        mask = encoded.mask
 
         # The tables are transposed here, or else they would be inside every step's product.
-        shared_table, bias = model.lexicon.output_layer(columns and columns.shared)
+        shared_table, bias = model.output_layer.columns(columns and columns.shared)
         shared_table = tf.transpose(shared_table)  # [embedding, shared]
         own_table, bias = (), tf.tile(bias[None], [tf.shape(mask)[0], 1])
         if columns:
-            own_table, own_bias = model.lexicon.output_layer(columns.own)
+            own_table, own_bias = model.output_layer.columns(columns.own)
             own_table = tf.transpose(own_table, [0, 2, 1])
             bias = tf.concat([bias, own_bias], axis=1) + columns.offsets
 
         def step(tokens: tf.Tensor, state: Any, memory: SearchMemory, rows: LiveRows) -> tuple:
-            gates = model.decoder.read(model.lexicon.embed(tokens))
-            every = tf.reshape(rows.row, [-1])
-            gates, state = tf.nest.map_structure(lambda x: tf.gather(x, every), (gates, state))
-            live = rows.sentence * tf.shape(rows.row)[1] + rows.places[:, 1]
-            stepped = model.decoder.step(gates, state, memory.decoder)
-            attentional, state, attention = tf.nest.map_structure(lambda x: tf.gather(x, live), stepped)
-            features = model.lexicon.features(attentional)  # [rows, embedding]
+            gates = model.decoder.input_gates(model.embedding(tokens))
+            attentional, state, attention = model.decoder.step(gates, state, memory.decoder, grouping=rows)
+            features = model.output_layer.features(attentional)  # [rows, embedding]
             logits = tf.matmul(features, shared_table)
             if columns:
                 own_logits = tf.matmul(rows.by_sentence(features), memory.own_table)  # [batch, beam, own]
