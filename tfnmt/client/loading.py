@@ -1,10 +1,9 @@
 """`tfnmt.load`: one way to call a run, an export or a server."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from tfnmt.base import runtime
 from tfnmt.base.errors import UserError
 from tfnmt.client.translator import Model, Translator
 from tfnmt.config.resolve import pick
@@ -19,12 +18,14 @@ def load(
     model: str | Path,
     *,
     glossary: Mapping[str, str] | str | Path | None = None,
+    memory: Sequence[str | Path] | str | Path | None = None,
     **settings: Any,
 ) -> Translator:
     """Open a run folder, an export's folder (its newest version, or one version) or grpc://HOST:PORT/NAME.
 
-    `glossary` maps source terms to required target terms, or names a file of them. `settings` are
-    `beam_size`; for a server `timeout`, `tls` and `tls_ca`; and for a run any other search setting.
+    `glossary` maps source terms to required target terms, or names a file of them. `memory` names files or
+    folders of approved translations. `settings` are `beam_size`; for a server `timeout`, `tls` and `tls_ca`;
+    and for a run any other search setting.
     """
     search, client = pick(SearchConfig, settings), pick(ClientConfig, settings)
     if unknown := [name for name in settings if not hasattr(search, name) and not hasattr(client, name)]:
@@ -38,28 +39,25 @@ def load(
 
     opened: Model
     if run.exists():
-        runtime.start(only_translating=True)
         from tfnmt.client.local import RunModel
 
         opened, languages = RunModel(run, overrides), run.languages
     elif str(model).startswith("grpc://"):
-        runtime.start(only_translating=True)
         from tfnmt.client.remote import RemoteModel
 
         opened, languages = RemoteModel(str(model), client), None
     else:
         version = find_version(Path(model))
         card = model_card.read_card(version)
-        runtime.start(only_translating=True)
         from tfnmt.exporting.session import LoadedExport
 
-        opened, languages = (
-            LoadedExport(version),
-            (card["source_lang"], card["target_lang"]) if card else None,
-        )
+        opened = LoadedExport(version)
+        languages = getattr(card, "languages", None) or ((card["source_lang"], card["target_lang"]) if card else None)
     translator = Translator(opened, languages, settings.get("beam_size"))
     if glossary:
         translator.use_glossary(glossary)
+    if memory:
+        translator.use_memory(memory)
     return translator
 
 

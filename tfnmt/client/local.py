@@ -3,18 +3,25 @@
 from collections.abc import Sequence
 from typing import Any
 
-from tfnmt.exporting.session import Arrays
+import tensorflow as tf
+
+from tfnmt.inference.contract import Arrays
 from tfnmt.inference.signatures import signatures
 from tfnmt.runs.folder import Run
 from tfnmt.runs.restore import translator_of
 
 
 class RunModel:
+    """It stays on the CPU: search is thousands of tiny operations, and a GPU would only wait for each."""
+
     def __init__(self, run: Run, search: dict[str, Any]) -> None:
-        self.functions = signatures(translator_of([run], search), run.languages)
+        with tf.device("CPU"):
+            self.signatures = signatures(translator_of([run], search), run.languages)
 
     def predict(self, signature: str, inputs: Arrays, outputs: Sequence[str] = ()) -> Arrays:
-        return {name: tensor.numpy() for name, tensor in self.functions[signature](**inputs).items()}
+        with tf.device("CPU"):
+            found = self.signatures[signature](**inputs)
+        return {name: found[name].numpy() for name in outputs or found}
 
     def close(self) -> None:
         """There is nothing to release."""

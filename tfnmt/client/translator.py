@@ -1,42 +1,43 @@
-"""Calls a model's signatures on any amount of text, in batches that run side by side."""
+"""Calls a model's signatures on any amount of text, with the caller's own glossary and memory."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self
 
 import numpy as np
 
 from tfnmt.base.errors import UserError
 from tfnmt.base.ids import IMPOSSIBLE
-from tfnmt.config.search import MAX_ROW_BYTES, SearchConfig
+from tfnmt.client.batching import RowTooLong as RowTooLong
+from tfnmt.client.batching import as_rows, check_sizes, in_batches
+from tfnmt.config.search import SearchConfig
 from tfnmt.formats.terms import read_glossary
-from tfnmt.inference.results import Detail, unpack
+from tfnmt.inference.contract import CROWDED, Arrays, plain_inputs
+from tfnmt.inference.results import Detail, Draft, Hypothesis, confidence_in, unpack
+from tfnmt.memory.similarity import NO_FORM
 
-BATCH_ROWS = 64  # within the batch size of any sensibly configured server
-BATCH_BYTES = 20_000
-IN_FLIGHT = 4
+if TYPE_CHECKING:  # TensorFlow is imported only where it is needed
+    from tfnmt.memory.lookup import Memory
+    from tfnmt.memory.matches import Matches
+
+REFUSED = "The model refused a text as too long. Split it into paragraphs."
+NO_ATTENTION = np.zeros((0, 0), np.float32)
 
 
 class Model(Protocol):
-    def predict(
-        self, signature: str, inputs: dict[str, np.ndarray], outputs: Sequence[str] = ()
-    ) -> dict[str, np.ndarray]: ...
+    """A run, an export or a server."""
+
+    @property
+    def signatures(self) -> Collection[str]: ...
+
+    def predict(self, signature: str, inputs: Arrays, outputs: Sequence[str] = ()) -> Arrays: ...
 
     def close(self) -> None: ...
 
 
-class RowTooLong(UserError):
-    def __init__(self, index: int, size: int, noun: str = "Text") -> None:
-        super().__init__(
-            f"{noun} {index + 1} has {size:,} bytes, and the limit is {MAX_ROW_BYTES:,}. Split it into paragraphs."
-        )
-        self.index, self.size = index, size
-
-
 class Translator:
-    """What `tfnmt.load` returns. Results come in the order of the texts."""
+    """What `tfnmt.load` returns. Results come in the order of the texts, and a repeated text is translated once."""
 
     def __init__(
         self,
@@ -45,66 +46,170 @@ class Translator:
         beam_size: int | None = None,
     ) -> None:
         self.model, self.known_languages, self.beam_size = model, languages, beam_size
-        self.mark: Callable[[np.ndarray], np.ndarray] = np.asarray
+        self.mark_terms: Callable[[np.ndarray], np.ndarray] | None = None
+        self.look_up: Callable[[np.ndarray, np.ndarray, np.ndarray], Matches] | None = None
 
     @cached_property
     def languages(self) -> tuple[str | None, str | None]:
         if self.known_languages:
             return self.known_languages
-        inputs = self.with_beam(np.array([b""], object), None)
-        outputs = self.model.predict("detailed", inputs, ("source_lang", "target_lang"))
+        outputs = self.model.predict("detailed", plain_inputs("detailed", [b""]), ("source_lang", "target_lang"))
         return outputs["source_lang"][0].decode() or None, outputs["target_lang"][0].decode() or None
+
+    @property
+    def has_memory(self) -> bool:
+        """Whether a memory is in use: the caller's, or one built into the export."""
+        return self.look_up is not None or "recall" in getattr(self.model, "signatures", ())
 
     def use_glossary(self, glossary: Mapping[str, str] | str | Path, **reading: Any) -> None:
         """From now on, require these terms. `reading` may give a file's `columns` and `encoding`."""
-        from tfnmt.text.glossary import Glossary  # this loads TensorFlow
+        from tfnmt.client.in_graph import marker_of
 
         if not isinstance(glossary, Mapping):
-            glossary = read_glossary(
-                Path(glossary), source_lang=self.languages[0], target_lang=self.languages[1], **reading
-            )
-        terms = Glossary(dict(glossary))
-        self.mark = lambda rows: terms.mark(rows).numpy()
+            glossary = read_glossary(Path(glossary), **self.with_languages(reading))
+        self.mark_terms = marker_of(dict(glossary))
+
+    def use_memory(self, memory: "Sequence[str | Path] | str | Path | Memory", **reading: Any) -> None:
+        """From now on, use the pairs in these files and folders, ahead of any built-in memory. `reading` may give
+        their `columns` and `encoding`."""
+        from tfnmt.client.in_graph import searcher_of
+        from tfnmt.memory.building import Memory, read_memory
+
+        if not isinstance(memory, Memory):
+            memory = read_memory([memory] if isinstance(memory, str | Path) else memory, **self.with_languages(reading))
+        self.look_up = searcher_of(memory)
+
+    def with_languages(self, reading: dict[str, Any]) -> dict[str, Any]:
+        source, target = self.languages
+        return reading | {
+            "source_lang": reading.get("source_lang") or source,
+            "target_lang": reading.get("target_lang") or target,
+        }
 
     def translate(self, texts: Iterable[str], beam_size: int | None = None) -> list[str]:
-        def translate_batch(rows: np.ndarray) -> list[str]:
-            if beam_size is None and self.beam_size is None:
-                found = self.model.predict("serving_default", {"text": rows})["translation"]
-            else:
-                found = self.model.predict("detailed", self.with_beam(rows, beam_size), ["translations"])[
-                    "translations"
-                ][:, 0]
-            if any(row.strip() and not translation for row, translation in zip(rows, found, strict=True)):
-                raise UserError("The model refused a text as too long. Split it into paragraphs.")
+        def translate_batch(inputs: Arrays) -> list[str]:
+            found = self.model.predict("serving_default", inputs)["translation"]
+            if any(row.strip() and not translation for row, translation in zip(inputs["text"], found, strict=True)):
+                raise UserError(REFUSED)
             return [translation.decode() for translation in found]
 
-        return in_batches(translate_batch, as_rows(texts, self.mark))
+        # A built-in memory must see a text before the glossary changes it.
+        if self.look_up or (self.mark_terms and self.has_memory) or beam_size is not None or self.beam_size:
+            return [draft.translation for draft in self.drafts(texts, beam_size=beam_size)]
+        rows = as_rows(texts)
+        return in_batches(translate_batch, {"text": self.marked(rows, range(len(rows)))})
+
+    def drafts(
+        self,
+        texts: Iterable[str],
+        contexts: Iterable[str] | None = None,
+        forms: Iterable[int | None] | None = None,
+        beam_size: int | None = None,
+    ) -> list[Draft]:
+        """The translation of each text, with its confidence and the memory's closest entry.
+
+        Where entries disagree, a text's context (a msgctxt, an id or a key) and its plural form (the n of
+        msgstr[n], or None) choose among them.
+        """
+        details = self.search_rows(as_rows(texts), contexts, forms, beam_size, in_detail=False)
+        return [Draft.of(detail.hypotheses[0].translation, detail.confidence, detail.match) for detail in details]
 
     def detailed(self, texts: Iterable[str], beam_size: int | None = None) -> list[Detail]:
-        """The n best translations of each text, with scores, tokens and attention."""
-        return in_batches(
-            lambda rows: unpack(self.model.predict("detailed", self.with_beam(rows, beam_size))),
-            as_rows(texts, self.mark),
-        )
+        """The n best translations of each text, with scores, tokens, attention, confidence and the closest entry."""
+        return self.search_rows(as_rows(texts), None, None, beam_size, in_detail=True)
 
     def score(self, sources: Iterable[str], targets: Iterable[str]) -> list[float]:
         """log P(target | source) of each pair."""
-        sides = as_rows(sources), as_rows(targets)
-        if len(sides[0]) != len(sides[1]):
-            raise UserError(f"There are {len(sides[0])} sources but {len(sides[1])} targets.")
-        scores = in_batches(
-            lambda source, target: self.model.predict("score", {"source": source, "target": target})[
-                "log_prob"
-            ].tolist(),
-            *sides,
-        )
+        inputs = {"source": as_rows(sources), "target": as_rows(targets)}
+        if len(inputs["source"]) != len(inputs["target"]):
+            raise UserError(f"There are {len(inputs['source'])} sources but {len(inputs['target'])} targets.")
+        scores = in_batches(lambda batch: self.model.predict("score", batch)["log_prob"].tolist(), inputs, [*inputs])
         if refused := [number for number, score in enumerate(scores, 1) if score < IMPOSSIBLE / 2]:
             raise UserError(f"Pair {refused[0]} is too long to score. Split it into sentences.")
         return scores
 
-    def with_beam(self, rows: np.ndarray, beam_size: int | None) -> dict[str, np.ndarray]:
-        size = self.beam_size if beam_size is None else SearchConfig(beam_size=beam_size).beam_size
-        return {"text": rows, "beam_size": np.full(len(rows), size or 0, np.int32)}
+    def search_rows(
+        self,
+        rows: np.ndarray,
+        contexts: Iterable[str] | None,
+        forms: Iterable[int | None] | None,
+        beam_size: int | None,
+        in_detail: bool,
+    ) -> list[Detail]:
+        """The memory supplies what it can, the glossary marks the rest, and the model translates that."""
+        size = (self.beam_size or 0) if beam_size is None else SearchConfig(beam_size=beam_size).beam_size
+        if not (len(rows) and self.has_memory):
+            return self.search(self.marked(rows, range(len(rows))), None, size, in_detail)
+        from tfnmt.client import in_graph
+
+        context = np.full(len(rows), b"", object) if contexts is None else as_rows(contexts, "Context")
+        form = np.array(
+            [NO_FORM if n is None else n for n in ([None] * len(rows) if forms is None else forms)], np.int32
+        )
+        if not len(rows) == len(context) == len(form):
+            raise UserError(f"There are {len(rows)} texts, {len(context)} contexts and {len(form)} forms.")
+        queries = in_graph.queries_of(rows)
+        plan = in_graph.plan_of(queries, self.matches_of(queries.text, context[queries.row], form[queries.row]))
+        texts = self.marked(plan.texts, plan.segments.row[plan.open])
+        return in_graph.details_of(plan, self.search(texts, plan.matches, size, in_detail))
+
+    def matches_of(self, texts: np.ndarray, contexts: np.ndarray, forms: np.ndarray) -> "Matches":
+        """From the caller's memory and the built-in one. The caller's wins ties."""
+        from tfnmt.client import in_graph
+
+        def recall(inputs: Arrays) -> list[tuple]:
+            outputs = self.model.predict("recall", inputs)
+            return list(zip(*(outputs[name] for name in in_graph.Matches._fields), strict=True))
+
+        found = [self.look_up(texts, contexts, forms)] if self.look_up else []
+        if "recall" in getattr(self.model, "signatures", ()):
+            found.append(in_graph.stacked(in_batches(recall, {"text": texts, "context": contexts, "form": forms})))
+        return in_graph.closest_of_both(*found) if len(found) > 1 else found[0]
+
+    def marked(self, rows: np.ndarray, numbers: Iterable[int]) -> np.ndarray:
+        """`rows` with the glossary's terms marked. They are parts of the caller's texts with these `numbers`."""
+        if self.mark_terms and len(rows):
+            rows = self.mark_terms(rows)
+            check_sizes(rows, numbers)
+        return rows
+
+    def search(self, texts: np.ndarray, matches: "Matches | None", beam_size: int, in_detail: bool) -> list[Detail]:
+        """The model's translations. An export of format 1 takes no guidance from `matches`."""
+        signature = "guided" if "guided" in getattr(self.model, "signatures", ()) else "detailed"
+        inputs = plain_inputs(signature, texts)
+        inputs["beam_size"][:] = beam_size
+        if signature == "guided":
+            inputs["in_detail"][:] = in_detail
+            if matches:
+                inputs.update(
+                    match_source=matches.source, match_target=matches.target, match_similarity=matches.similarity
+                )
+
+        def briefly(batch: Arrays) -> list[Detail]:
+            outputs = self.model.predict(
+                signature, batch, ["translations", "scores"] + ["confidence"] * (signature == "guided")
+            )
+            rows = zip(
+                outputs["translations"][:, 0],
+                outputs["scores"][:, 0].tolist(),
+                confidence_in(outputs).tolist(),
+                strict=True,
+            )
+            return [
+                Detail([Hypothesis(text.decode(), score, [])], [], NO_ATTENTION, sure) for text, score, sure in rows
+            ]
+
+        def fully(batch: Arrays) -> list[Detail]:
+            outputs = self.model.predict(signature, batch)
+            details = unpack(outputs)
+            for row in np.flatnonzero(outputs["status"] == CROWDED):
+                (details[row],) = unpack(self.model.predict(signature, {name: x[[row]] for name, x in batch.items()}))
+            return details
+
+        details = in_batches(fully if in_detail else briefly, inputs)
+        if not all(detail.hypotheses and detail.hypotheses[0].score > IMPOSSIBLE / 2 for detail in details):
+            raise UserError(REFUSED)
+        return details
 
     def close(self) -> None:
         self.model.close()
@@ -114,39 +219,3 @@ class Translator:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
-
-
-def as_rows(texts: Iterable[str], mark: Callable[[np.ndarray], np.ndarray] = np.asarray) -> np.ndarray:
-    if isinstance(texts, str | bytes):
-        raise UserError("Give a list of texts, not one string: translate([text]).")
-    texts = list(texts)
-    if wrong := [number for number, text in enumerate(texts, 1) if not isinstance(text, str)]:
-        raise UserError(f"Text {wrong[0]} is {texts[wrong[0] - 1]!r:.40}, not a string.")
-
-    def checked(rows: np.ndarray) -> np.ndarray:
-        for index, row in enumerate(rows):
-            if len(row) > MAX_ROW_BYTES:
-                raise RowTooLong(index, len(row))
-        return rows
-
-    rows = checked(np.array([text.encode(errors="replace") for text in texts], object))
-    return checked(mark(rows)) if len(rows) else rows
-
-
-def in_batches(call: Callable[..., list], *columns: np.ndarray) -> list:
-    """`call` on batches of rows of similar length, with its results back in the rows' order."""
-    sizes = [sum(map(len, row)) for row in zip(*columns, strict=True)]
-    batches: list[list[int]] = []
-    for index in sorted(range(len(sizes)), key=lambda index: -sizes[index]):
-        if not batches or len(batches[-1]) >= min(BATCH_ROWS, BATCH_BYTES // max(1, sizes[batches[-1][0]])):
-            batches.append([])
-        batches[-1].append(index)
-    results: list = [None] * len(sizes)
-    with ThreadPoolExecutor(IN_FLIGHT) as pool:
-        mapping = pool.map if len(batches) > 1 else map
-        for batch, found in zip(
-            batches, mapping(lambda batch: call(*(column[batch] for column in columns)), batches), strict=True
-        ):
-            for index, result in zip(batch, found, strict=True):
-                results[index] = result
-    return results

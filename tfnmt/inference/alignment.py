@@ -6,9 +6,10 @@ from difflib import SequenceMatcher
 
 import numpy as np
 
+from tfnmt.base.writing_systems import UNSPACED_CHARACTERS
 from tfnmt.inference.results import Detail
 
-UNSPACED = "\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"
+UNSPACED = UNSPACED_CHARACTERS + "\u3000-\u303f\uff00-\uffef"  # with full-width punctuation
 WORD = re.compile(rf"(?!\s)[{UNSPACED}]|[^\s{UNSPACED}]+")
 END_TOKEN = "</s>"
 

@@ -1,44 +1,46 @@
 """Raw text to finished text, all in the graph. Validation, `translate` and the export share it."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import tensorflow as tf
 
 from tfnmt.base.graph_loops import in_batches
 from tfnmt.base.ids import IMPOSSIBLE
 from tfnmt.config.search import MAX_BEAM_SIZE, MAX_ROW_BYTES, SearchConfig
+from tfnmt.inference.confidence import Calibration, confidence_of, signs_of
+from tfnmt.inference.details import outputs_of
+from tfnmt.inference.records import Sentences, Translated
+from tfnmt.inference.results import Detail, unpack
+from tfnmt.memory.lookup import Memory
+from tfnmt.memory.matches import Matches
+from tfnmt.memory.plan import Outcome, summed_scores
 from tfnmt.model.seq2seq import Seq2Seq
 from tfnmt.search.ensemble import Ensemble
 from tfnmt.search.forced import forced_log_probs
 from tfnmt.search.interface import Searchable
 from tfnmt.search.sentences import SentenceSearch
-from tfnmt.text.pipeline import Document, Pipeline
+from tfnmt.text.pipeline import Pipeline
 from tfnmt.text.vocabulary import Vocabulary
 
 TEXT, NUMBERS = tf.TensorSpec([None], tf.string), tf.TensorSpec([None], tf.int32)
 MAX_SCORED_TOKENS = 4096
 
 
-class Translated(NamedTuple):
-    translations: tf.Tensor  # [rows, ranks]
-    scores: tf.Tensor  # [rows, ranks]
-    too_long: tf.Tensor  # [rows]
-    document: Document
-    target: tf.RaggedTensor  # [ranks * sentences, None], ids
-    target_scores: tf.Tensor  # [sentences, ranks]
-    attention: tf.RaggedTensor  # [sentences, None], the best hypothesis's [target, source], flattened
-
-
 class GraphTranslator:
+    """Models with their vocabulary and glossary. `memory` and `calibration` are only held here, for the
+    signatures: no method looks in the memory, so validation never finds its own references."""
+
     def __init__(
         self,
         models: Sequence[Seq2Seq],
         vocabulary: Vocabulary,
         config: SearchConfig,
         glossary: dict[str, str] | None = None,
+        memory: Memory | None = None,
+        calibration: Calibration | None = None,
     ) -> None:
         self.models, self.vocabulary, self.config = models, vocabulary, config
+        self.memory, self.calibration = memory, calibration
         self.model: Searchable = models[0] if len(models) == 1 else Ensemble(models)
         self.pipeline = Pipeline(vocabulary, config, glossary)
         self.search = SentenceSearch(vocabulary, config)
@@ -48,29 +50,53 @@ class GraphTranslator:
 
     def resources(self) -> list[tf.Module]:
         """What an export must hold, besides the models' weights."""
-        return [self.pipeline, self.search]
+        return [self.pipeline, self.search] + ([] if self.memory is None else [self.memory])
 
     def best(self, texts: Sequence[str]) -> list[str]:
         translated = self.translate(tf.constant(texts, tf.string), tf.zeros([len(texts)], tf.int32), False)
         return [text.decode() for text in translated.translations.numpy()[:, 0]]
 
+    def under_length_penalties(self, texts: Sequence[str], penalties: Sequence[float]) -> list[list[str]]:
+        """The translations under each length penalty. It only ranks finished hypotheses, so one search serves all."""
+        found = self.translate(tf.constant(texts), tf.zeros([len(texts)], tf.int32), True).sentences
+        sentences, ranks = found.scores.shape
+        lengths = tf.reshape(tf.cast(found.target.row_lengths(), tf.float32), [ranks, sentences])
+        powers = self.config.length_penalty - tf.constant(penalties, tf.float32)[:, None, None]
+        winners = tf.argmax(tf.transpose(found.scores) * lengths**powers, 1, tf.int32)  # [penalties, sentences]
+        target = tf.gather(found.target, tf.reshape(winners * sentences + tf.range(sentences), [-1]))
+        written = self.pipeline.write(found.document, target, len(penalties))
+        return [[text.decode() for text in texts] for texts in written.numpy().T]
+
+    def details(self, texts: Sequence[str], beam_size: int = 0) -> list[Detail]:
+        """The tokens and attention of a few texts."""
+        translated = self.translate(tf.constant(texts, tf.string), tf.fill([len(texts)], beam_size), True)
+        outcome = self.outcome(translated, tf.zeros([len(texts)]))
+        outputs = outputs_of(self.pipeline, outcome, translated.sentences, translated.sentences.document.row)
+        return unpack({name: tensor.numpy() for name, tensor in outputs.items()})
+
+    def guided(self, text: tf.Tensor, beam_size: tf.Tensor, detailed: tf.Tensor, matches: Matches) -> Translated:
+        return self.translate(text, beam_size, detailed)
+
     def _translate(self, text: tf.Tensor, beam_size: tf.Tensor, detailed: tf.Tensor) -> Translated:
         """A beam size below 1 asks for the default. Without `detailed`, there is one rank and no attention."""
-        rows, too_long = tf.size(text), tf.strings.length(text) > MAX_ROW_BYTES
+        too_long = tf.strings.length(text) > MAX_ROW_BYTES
         document = self.pipeline.read(tf.where(too_long, "", text))
         source, row = document.source, document.row
 
         beam_size = tf.where(beam_size < 1, self.config.beam_size, tf.minimum(beam_size, MAX_BEAM_SIZE))
         ranks = tf.where(detailed, tf.maximum(1, tf.reduce_max(beam_size)), 1)
         target, scores, attention = self.search(self.model, source, tf.gather(beam_size, row), ranks, detailed)
-        translations = self.pipeline.write(document, target, ranks)
+        lengths = tf.cast(target.row_lengths()[: tf.size(row)], tf.float32)
+        sentences = Sentences(document, target, scores, scores[:, 0] * lengths**self.config.length_penalty, attention)
 
-        # A row's nth best joins its sentences' nth bests, so it exists if any of those does.
-        exists = tf.math.unsorted_segment_max(tf.cast(scores > IMPOSSIBLE, tf.int32), row, rows) > 0
-        exists |= (tf.range(ranks) == 0) & ~too_long[:, None]
-        totals = tf.math.unsorted_segment_sum(tf.where(scores > IMPOSSIBLE, scores, scores[:, :1]), row, rows)
-        translations, totals = tf.where(exists, translations, ""), tf.where(exists, totals, IMPOSSIBLE)
-        return Translated(translations, totals, too_long, document, target, scores, attention)
+        totals = tf.where(too_long[:, None], IMPOSSIBLE, summed_scores(scores, row, tf.size(text)))
+        translations = tf.where(totals > IMPOSSIBLE, self.pipeline.write(document, target, ranks), "")
+        return Translated(translations, totals, too_long, sentences)
+
+    def outcome(self, translated: Translated, similarity: tf.Tensor) -> Outcome:
+        """Adds confidence, given the `similarity` [rows] of the closest entry that guided each row."""
+        signs = signs_of(translated, similarity, self.vocabulary.length_ratio)
+        return Outcome(translated.translations, translated.scores, confidence_of(translated, signs, self.calibration))
 
     def score(self, source: tf.Tensor, target: tf.Tensor) -> tf.Tensor:
         """log P(target | source) [batch] of whole pairs. One past the size limits gets IMPOSSIBLE."""

@@ -1,88 +1,126 @@
-"""The three signatures. Under server batching one error would fail every caller, and each output
-needs one row for each input row. So nothing here asserts, and everything is dense and batch first."""
+"""An export's signatures. Under server batching one error would fail every caller, and each output needs one row
+for each input row. So nothing here asserts, and everything is dense and batch first.
+
+`serving_default` and `detailed` use the built-in memory, if there is one. `recall` and `guided` are their two
+halves, for a client that has a memory or a glossary of its own to apply in between.
+"""
 
 from collections.abc import Callable
+from functools import partial
 
 import tensorflow as tf
 
 from tfnmt.base.ids import IMPOSSIBLE
-from tfnmt.inference.graph_translator import GraphTranslator, Translated
-from tfnmt.text.pieces import total_before
+from tfnmt.config.search import MAX_ROW_BYTES
+from tfnmt.inference.contract import plain_inputs
+from tfnmt.inference.details import outputs_of
+from tfnmt.inference.graph_translator import GraphTranslator
+from tfnmt.inference.records import Translated
+from tfnmt.memory.matches import Matches
+from tfnmt.memory.plan import Outcome, Plan, Queries
+from tfnmt.memory.similarity import NO_FORM
+from tfnmt.text.cleaning import repair
 
-# Callers in one batch are padded to the longest, so a very long row gets no tokens or attention.
-MAX_DETAILED_TOKENS = 1024
-OK, TOO_LONG = 0, 1
+Tensors = dict[str, tf.Tensor]
 
 
 def signatures(translator: GraphTranslator, languages: tuple[str | None, str | None]) -> dict[str, Callable]:
-    def serving_default(text: tf.Tensor) -> dict[str, tf.Tensor]:
-        translated = translator.translate(text, tf.zeros_like(text, tf.int32), False)
-        return {"translation": translated.translations[:, 0]}
+    """The functions of an export of `translator`, by name. Each is traced when it is first used."""
+    names = ["serving_default", "detailed", "score", "guided"] + ["recall"] * (translator.memory is not None)
+    methods = Signatures(translator, languages)
+    return {name: traced(getattr(methods, name), name) for name in names}
 
-    def detailed(text: tf.Tensor, beam_size: tf.Tensor) -> dict[str, tf.Tensor]:
-        # Without server batching, nothing checks that the two inputs are equally long.
-        beam_size = tf.concat([beam_size, tf.zeros_like(text, tf.int32)], axis=0)[: tf.size(text)]
-        return details(translator, translator.translate(text, beam_size, True)) | {
-            "source_lang": tf.fill(tf.shape(text), languages[0] or ""),
-            "target_lang": tf.fill(tf.shape(text), languages[1] or ""),
+
+def traced(method: Callable[..., Tensors], name: str) -> Callable:
+    specs = [
+        tf.TensorSpec([None, *example.shape[1:]], tf.as_dtype(example.dtype), key)
+        for key, example in plain_inputs(name, []).items()
+    ]
+    return tf.function(method, input_signature=specs, autograph=False)
+
+
+class Signatures:
+    def __init__(self, translator: GraphTranslator, languages: tuple[str | None, str | None]) -> None:
+        self.translator, self.languages, self.memory = translator, languages, translator.memory
+        # Several signatures call these, and share one trace of each.
+        self.plan = tf.function(self._plan, autograph=False)
+        self.details = tf.function(partial(outputs_of, translator.pipeline), autograph=False)
+
+    def serving_default(self, text: tf.Tensor) -> Tensors:
+        beam_size = tf.zeros_like(text, tf.int32)
+        if self.memory is None:
+            return {"translation": self.translator.translate(text, beam_size, False).translations[:, 0]}
+        outcome, *_ = self.with_memory(text, beam_size, False)
+        return {"translation": outcome.translations[:, 0]}
+
+    def detailed(self, text: tf.Tensor, beam_size: tf.Tensor) -> Tensors:
+        beam_size = like(text, beam_size)
+        if self.memory is None:
+            translated = self.translator.translate(text, beam_size, True)
+            similarity, row = tf.zeros_like(text, tf.float32), translated.sentences.document.row
+            outcome = self.translator.outcome(translated, similarity)
+        else:
+            outcome, plan, translated = self.with_memory(text, beam_size, True)
+            similarity, row = plan.closest.similarity, tf.gather(plan.row, translated.sentences.document.row)
+        return self.details(outcome, translated.sentences, row) | {
+            "similarity": similarity,
+            "source_lang": tf.fill(tf.shape(text), self.languages[0] or ""),
+            "target_lang": tf.fill(tf.shape(text), self.languages[1] or ""),
         }
 
-    def score(source: tf.Tensor, target: tf.Tensor) -> dict[str, tf.Tensor]:
-        return {"log_prob": translator.score(source, tf.reshape(target, tf.shape(source)))}
+    def score(self, source: tf.Tensor, target: tf.Tensor) -> Tensors:
+        return {"log_prob": self.translator.score(source, like(source, target))}
 
-    def traced(function: Callable, **inputs: tf.DType) -> Callable:
-        specs = [tf.TensorSpec([None], dtype, name) for name, dtype in inputs.items()]
-        return tf.function(function, input_signature=specs, autograph=False)
+    def recall(self, text: tf.Tensor, context: tf.Tensor, form: tf.Tensor) -> Tensors:
+        assert self.memory is not None
+        return self.memory.look_up(within_limit(text), like(text, context), like(text, form))._asdict()
 
-    return {
-        "serving_default": traced(serving_default, text=tf.string),
-        "detailed": traced(detailed, text=tf.string, beam_size=tf.int32),
-        "score": traced(score, source=tf.string, target=tf.string),
-    }
+    def guided(
+        self,
+        text: tf.Tensor,
+        beam_size: tf.Tensor,
+        in_detail: tf.Tensor,
+        match_source: tf.Tensor,
+        match_target: tf.Tensor,
+        match_similarity: tf.Tensor,
+    ) -> Tensors:
+        source, target = (repair(like(text, side)) for side in (match_source, match_target))
+        similarity = like(text, match_similarity)
+        similarity = tf.where(similarity > 0, tf.minimum(similarity, 1.0), 0.0)  # NaN too becomes 0
+        matches = Matches(source, target, similarity, target)
+        translated = self.translator.guided(text, like(text, beam_size), tf.reduce_any(in_detail), matches)
+        outcome = self.translator.outcome(translated, similarity[:, 0])
+        return self.details(outcome, translated.sentences, translated.sentences.document.row)
 
+    def with_memory(self, text: tf.Tensor, beam_size: tf.Tensor, detailed: bool) -> tuple[Outcome, Plan, Translated]:
+        """The rows' outcome, the plan that was followed, and what the model made of the plan's texts."""
+        plan = self.plan(text)
+        translated = self.translator.guided(plan.texts, tf.gather(beam_size, plan.row), detailed, plan.matches)
+        outcome = plan.join(self.translator.outcome(translated, plan.matches.similarity[:, 0]))
+        fits = tf.strings.length(text) <= MAX_ROW_BYTES
+        scores, confidence = (
+            tf.where(fits[:, None], outcome.scores, IMPOSSIBLE),
+            tf.where(fits, outcome.confidence, 0.0),
+        )
+        return Outcome(outcome.translations, scores, confidence), plan, translated
 
-def details(translator: GraphTranslator, translated: Translated) -> dict[str, tf.Tensor]:
-    """The outputs of `detailed`. A row's sentences follow one another, with attention in diagonal blocks."""
-    rows, ranks = tf.unstack(tf.shape(translated.scores), 2)
-    row, sentences = translated.document.row, tf.size(translated.document.row)
-    source_sizes = tf.cast(translated.document.source.row_lengths(), tf.int32)  # [sentences]
-    target_sizes = tf.transpose(tf.reshape(tf.cast(translated.target.row_lengths(), tf.int32), [ranks, sentences]))
-    sizes = tf.concat([source_sizes[:, None], target_sizes], axis=1)  # [sentences, 1 + ranks]
-    totals = tf.math.unsorted_segment_sum(sizes, row, rows)
-    shown = tf.reduce_max(totals, axis=1, keepdims=True) <= MAX_DETAILED_TOKENS
-    shown &= tf.pad(translated.scores > IMPOSSIBLE, [[0, 0], [1, 0]], constant_values=True)
-    lengths, offsets = tf.where(shown, totals, 0), total_before(sizes, row)
-    source_width, target_width = (tf.maximum(0, tf.reduce_max(x)) for x in (lengths[:, 0], lengths[:, 1:]))
-
-    # The source's tokens are laid out with the hypotheses', as one more rank.
-    ids = tf.concat([translated.document.source, translated.target], axis=0)
-    text, place = places_in(ids)
-    side, sentence = text // tf.maximum(sentences, 1), text % tf.maximum(sentences, 1)
-    sentences_of_rows = tf.tile(tf.range(sentences), [1 + ranks])
-    names = translator.pipeline.token_names(translated.document, ids, sentences_of_rows)
-    at = tf.stack([tf.gather(row, sentence), side, tf.gather_nd(offsets, tf.stack([sentence, side], 1)) + place], 1)
-    kept = tf.gather_nd(shown, at[:, :2])
-    blank = tf.fill([rows, 1 + ranks, tf.maximum(source_width, target_width)], "")
-    tokens = tf.tensor_scatter_nd_update(blank, at[kept], names[kept])
-
-    sentence, cell = places_in(translated.attention)
-    width, corner = tf.gather(source_sizes, sentence), tf.gather(offsets[:, :2], sentence)
-    at = tf.stack([tf.gather(row, sentence), corner[:, 1] + cell // width, corner[:, 0] + cell % width], 1)
-    kept = tf.gather(shown[:, 0], at[:, 0])
-    zeros = tf.zeros([rows, target_width, source_width])
-    return {
-        "status": tf.where(translated.too_long, TOO_LONG, OK),
-        "translations": translated.translations,
-        "scores": translated.scores,
-        "source_tokens": tokens[:, 0, :source_width],
-        "source_length": lengths[:, 0],
-        "tokens": tokens[:, 1:, :target_width],
-        "lengths": lengths[:, 1:],
-        "attention": tf.tensor_scatter_nd_update(zeros, at[kept], translated.attention.values[kept]),
-    }
+    def _plan(self, text: tf.Tensor) -> Plan:
+        assert self.memory is not None
+        queries = Queries.of(within_limit(text))
+        contexts, forms = tf.zeros_like(queries.text), tf.fill(tf.shape(queries.text), NO_FORM)
+        return Plan.of(queries, self.memory.look_up(queries.text, contexts, forms))
 
 
-def places_in(ragged: tf.RaggedTensor) -> tuple[tf.Tensor, tf.Tensor]:
-    """The row and the column of each value."""
-    rows = tf.cast(ragged.value_rowids(), tf.int32)
-    return rows, tf.range(tf.size(rows)) - tf.cast(tf.gather(ragged.row_splits, rows), tf.int32)
+def within_limit(text: tf.Tensor) -> tf.Tensor:
+    return tf.where(tf.strings.length(text) > MAX_ROW_BYTES, "", text)
+
+
+def like(text: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
+    """`values`, cut or padded to one row for each text. Without server batching, nothing else checks that."""
+    blank = tf.zeros([tf.size(text), *values.shape[1:]], values.dtype)
+    return tf.concat([values, blank], axis=0)[: tf.size(text)]
+
+
+def details(translator: GraphTranslator, translated: Translated) -> Tensors:
+    outcome = translator.outcome(translated, tf.zeros_like(translated.too_long, tf.float32))
+    return outputs_of(translator.pipeline, outcome, translated.sentences, translated.sentences.document.row)

@@ -1,0 +1,73 @@
+"""How far to trust a translation: the chrF to expect against a translator's, as a logistic function of some signs."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import tensorflow as tf
+
+from tfnmt.inference.records import Translated
+
+Calibration = Mapping[str, float]  # a coefficient for each sign
+
+
+class Signs(NamedTuple):
+    """All are [rows], about each row's best translation."""
+
+    constant: tf.Tensor
+    token_probability: tf.Tensor  # the geometric mean
+    sentence_probability: tf.Tensor  # the geometric mean
+    log_length: tf.Tensor  # of a mean source sentence, in tokens
+    repeats: tf.Tensor  # the share of its pairs of tokens that it has said before, beyond the source's share
+    shortfall: tf.Tensor  # how much shorter it is than usual for such a source, as a logarithm
+    similarity: tf.Tensor  # of the closest entry that guided it
+
+
+DEFAULT_CALIBRATION: Calibration = {
+    "constant": -1.5,
+    "token_probability": 2.5,
+    "sentence_probability": 1.0,
+    "log_length": 0.1,
+    "repeats": -1.0,
+    "shortfall": -0.5,
+    "similarity": 0.3,
+}
+
+
+def signs_of(translated: Translated, similarity: tf.Tensor, length_ratio: float) -> Signs:
+    sentences, rows = translated.sentences, tf.size(translated.too_long)
+    source, target = sentences.document.source, sentences.best()
+
+    def total(values: tf.Tensor) -> tf.Tensor:
+        return tf.math.unsorted_segment_sum(tf.cast(values, tf.float32), sentences.document.row, rows)
+
+    count = tf.maximum(total(tf.ones_like(sentences.log_prob)), 1)
+    source_tokens, target_tokens = (tf.maximum(total(side.row_lengths()), 1) for side in (source, target))
+    log_prob = total(sentences.log_prob)
+    return Signs(
+        constant=tf.ones([rows]),
+        token_probability=tf.exp(log_prob / target_tokens),
+        sentence_probability=tf.exp(log_prob / count),
+        log_length=tf.math.log(source_tokens / count),
+        repeats=tf.nn.relu(total(repeats_in(target)) / target_tokens - total(repeats_in(source)) / source_tokens),
+        shortfall=tf.nn.relu(tf.math.log(length_ratio * source_tokens / target_tokens)),
+        similarity=similarity,
+    )
+
+
+def repeats_in(ids: tf.RaggedTensor) -> tf.Tensor:
+    """How many of each sentence's pairs of neighbouring tokens have occurred in it before, or are one token twice."""
+    token, sentence = tf.cast(ids.values, tf.int64), tf.cast(ids.value_rowids(), tf.int64)
+    inside = sentence[1:] == sentence[:-1]
+    first, second, sentence = token[:-1][inside], token[1:][inside], sentence[1:][inside]
+    pairs, _ = tf.unique((sentence * 2**40 + first * 2**20 + second)[first != second])
+    distinct = tf.math.unsorted_segment_sum(tf.ones_like(pairs), pairs // 2**40, ids.nrows())
+    return tf.cast(ids.row_lengths(), tf.int64) - 1 - distinct
+
+
+def confidence_of(translated: Translated, signs: Signs, calibration: Calibration | None) -> tf.Tensor:
+    """[rows]. Text that was only copied has 1, and a row that was refused has 0."""
+    coefficients = {**DEFAULT_CALIBRATION, **(calibration or {})}
+    expected = tf.sigmoid(tf.add_n([coefficients[name] * sign for name, sign in signs._asdict().items()]))
+    row = translated.sentences.document.row
+    is_searched = tf.math.unsorted_segment_sum(tf.ones_like(row), row, tf.size(expected)) > 0
+    return tf.where(translated.too_long, 0.0, tf.where(is_searched, expected, 1.0))

@@ -1,0 +1,184 @@
+"""Makes a memory from pairs: their sentences, the winner wherever entries disagree, and the indexes."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import groupby, islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import tensorflow as tf
+
+from tfnmt.base.runtime import cores
+from tfnmt.formats.entries import Record
+from tfnmt.formats.lines import format_suffix
+from tfnmt.formats.pairs import PairReader
+from tfnmt.formats.po import PO_SUFFIXES
+from tfnmt.memory.cutting import cut_sentences
+from tfnmt.memory.index import KeyTable, WordIndex, stored
+from tfnmt.memory.keys import hashed, key_of, template_of, trimmed, words_of
+from tfnmt.memory.lookup import Entries, Memory
+from tfnmt.memory.similarity import NO_FORM
+from tfnmt.text.spans import mask
+
+CHUNK = 5_000  # pairs analysed at once
+MOST_LISTED_BYTES = 4_000  # a longer entry is found only by its key
+MOST_SKEW = 2.0  # between the shares of their paragraphs that a sentence and its translation take
+
+
+class Pairs(NamedTuple):
+    """All are [pairs]."""
+
+    source: tf.Tensor
+    target: tf.Tensor
+    context: tf.Tensor
+    form: tf.Tensor
+    file: tf.Tensor  # higher for a file that was named later
+    is_general: tf.Tensor  # false if a msgctxt narrows its meaning; an id or a key only says where it is used
+
+
+class Facts(NamedTuple):
+    """What ranks and finds entries. All are [entries], and texts are hashed."""
+
+    source: np.ndarray
+    template: np.ndarray
+    target: np.ndarray
+    context: np.ndarray
+    form: np.ndarray
+    file: np.ndarray
+    is_general: np.ndarray
+    is_whole: np.ndarray  # a pair as it was given, and not a sentence of one
+    is_short: np.ndarray
+
+
+def read_memory(paths: Sequence[str | Path], **reading: Any) -> Memory:
+    """The memory of these files and folders. `reading` is for `PairReader`."""
+    return build_memory(PairReader([Path(path) for path in paths], **reading).records())
+
+
+def build_memory(records: Iterable[Record]) -> Memory:
+    with tf.device("CPU"), ThreadPoolExecutor(cores()) as pool:
+        sources, targets, words, parts = map(list, zip(*pool.map(analyse, chunks_of(records)), strict=True))
+        facts = Facts(*map(np.concatenate, zip(*parts, strict=True)))
+        del parts
+        entries = Entries(gathered(sources), gathered(targets), stored(np.append(facts.form, np.int32(NO_FORM))))
+        ranked = by_preference(facts)
+        # One entry speaks for all that have its template, so that a text's few matches differ.
+        _, listed = winners([(key_of(facts.template, 0, facts.form), facts.is_short)], ranked)
+        table, index = key_table(facts, ranked), WordIndex(tf.concat(words, axis=0), listed)
+        return Memory(entries, table, index, int(facts.is_whole.sum()))
+
+
+def chunks_of(records: Iterable[Record]) -> Iterator[Pairs]:
+    def rows() -> Iterator[tuple]:
+        for file, (path, group) in enumerate(groupby(records, lambda record: record.path)):
+            has_ids = format_suffix(path) not in PO_SUFFIXES
+            for source, target, context, form, _ in group:
+                yield source, target, context, NO_FORM if form is None else form, file, has_ids or not context
+
+    remaining = rows()
+    while chunk := list(islice(remaining, CHUNK)):
+        sources, targets, contexts, *numbers = zip(*chunk, strict=True)
+        texts = ([text.encode(errors="replace") for text in column] for column in (sources, targets, contexts))
+        yield Pairs(*map(tf.constant, (*texts, *numbers)))
+
+
+@tf.function(
+    input_signature=[Pairs(*(tf.TensorSpec([None], dtype) for dtype in [tf.string] * 3 + [tf.int32] * 2 + [tf.bool]))],
+    autograph=False,
+)
+def analyse(pairs: Pairs) -> tuple[tf.Tensor, tf.Tensor, tf.RaggedTensor, Facts]:
+    """The sources, targets, words and facts of the entries: each pair, and each of its sentences."""
+    with tf.device("CPU"):
+        count = tf.size(pairs.source)
+        sentences, translations, owner = sentence_pairs(pairs.source, pairs.target)
+        sources = trimmed(tf.concat([pairs.source, sentences], axis=0))
+        targets = tf.concat([pairs.target, translations], axis=0)
+        pair = tf.concat([tf.range(count), owner], axis=0)
+        templates = template_of(mask(sources).text)
+        facts = Facts(
+            hashed(sources, "source"),
+            hashed(templates, "template"),
+            hashed(targets, "target"),
+            *(tf.gather(x, pair) for x in (hashed(pairs.context, "context"), pairs.form, pairs.file, pairs.is_general)),
+            is_whole=tf.range(tf.size(pair)) < count,
+            is_short=tf.strings.length(sources) + tf.strings.length(targets) <= MOST_LISTED_BYTES,
+        )
+        return sources, targets, words_of(templates), facts
+
+
+def sentence_pairs(sources: tf.Tensor, targets: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+    """The sentences, their translations and their pair's number, where both sides have the same number of
+    sentences, of like lengths."""
+
+    def sentences_of(texts: tf.Tensor) -> tf.RaggedTensor:
+        pieces = cut_sentences(texts)
+        text, owner = pieces.text[pieces.matched], pieces.owner[pieces.matched]
+        return tf.RaggedTensor.from_value_rowids(text, owner, tf.size(texts), validate=False)
+
+    def shares_of(sentences: tf.RaggedTensor) -> tf.Tensor:
+        sizes = tf.cast(tf.strings.length(sentences), tf.float32) + 20  # short sentences vary most
+        return (sizes / tf.reduce_sum(sizes, axis=1, keepdims=True)).values
+
+    ours = sentences_of(sources)
+    long = tf.cast(tf.where(ours.row_lengths() > 1)[:, 0], tf.int32)
+    ours, theirs = tf.gather(ours, long), sentences_of(tf.gather(targets, long))
+    even = tf.cast(tf.where(ours.row_lengths() == theirs.row_lengths())[:, 0], tf.int32)
+    ours, theirs, pair = (tf.gather(x, even) for x in (ours, theirs, long))
+    skew = tf.abs(tf.math.log(shares_of(ours) / shares_of(theirs)))
+    kept = tf.gather(tf.reduce_max(ours.with_values(skew), axis=1) <= np.log(MOST_SKEW), ours.value_rowids())
+    return ours.values[kept], theirs.values[kept], tf.gather(pair, ours.value_rowids())[kept]
+
+
+def gathered(chunks: list[tf.Tensor]) -> tf.Variable:
+    """The strings of `chunks`, and a blank. The list is emptied on the way, so that they are never held twice."""
+    end = sum(map(len, chunks))
+    variable = stored(tf.fill([end + 1], ""))
+    while chunks:
+        chunk = chunks.pop()
+        variable.scatter_update(tf.IndexedSlices(chunk, tf.range(end - len(chunk), end)))
+        end -= len(chunk)
+    return variable
+
+
+def by_preference(facts: Facts) -> np.ndarray:
+    """The entries' numbers, the most preferred first."""
+
+    def counts(*columns: np.ndarray) -> np.ndarray:
+        _, group, sizes = np.unique(key_of(*columns).numpy(), return_inverse=True, return_counts=True)
+        return sizes[group]
+
+    in_file, in_all = counts(facts.source, facts.target, facts.file), counts(facts.source, facts.target, facts.form)
+    latest = np.arange(len(facts.source))
+    return np.lexsort([latest, in_all, in_file, facts.file, facts.is_whole, -facts.form])[::-1]  # the last key leads
+
+
+def key_table(facts: Facts, ranked: np.ndarray) -> KeyTable:
+    """Each entry is filed by its source and by its template, with and without its context and its form."""
+    every, no_context = np.ones(len(ranked), bool), hashed(tf.constant(""), "context")
+    contexts = [
+        (facts.context, every),
+        (no_context, facts.is_general & (facts.context != no_context.numpy())),
+        (0, every),
+    ]
+    forms = [(facts.form, every), (NO_FORM, facts.form != NO_FORM)]
+    filings = (
+        (key_of(text, context, form), in_context & in_form)
+        for text in (facts.source, facts.template)
+        for context, in_context in contexts
+        for form, in_form in forms
+    )
+    return KeyTable(*winners(filings, ranked))
+
+
+def winners(filings: Iterable[tuple[tf.Tensor, np.ndarray]], ranked: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct keys, ascending, and the most preferred entry of each. A filing has a key for every entry, and
+    flags the entries to which that applies."""
+    keys, ranks = [], []
+    for key, applies in filings:
+        ranks.append(np.flatnonzero(applies[ranked]).astype(np.int32))
+        keys.append(key.numpy()[ranked[ranks[-1]]])
+    every_key, every_rank = np.concatenate(keys), np.concatenate(ranks)
+    order = np.argsort(every_key)
+    distinct, starts = np.unique(every_key[order], return_index=True)
+    return distinct, ranked[np.minimum.reduceat(every_rank[order], starts)].astype(np.int32)
