@@ -19,6 +19,8 @@ class Signs(NamedTuple):
     log_length: tf.Tensor  # of a mean source sentence, in tokens
     repeats: tf.Tensor  # the share of its pairs of tokens that it has said before, beyond the source's share
     shortfall: tf.Tensor  # how much shorter it is than usual for such a source, as a logarithm
+    coverage: tf.Tensor  # the share of the source that had attention
+    guidance: tf.Tensor  # how much guides raised the mean token's probability
     similarity: tf.Tensor  # of the closest entry that guided it
 
 
@@ -29,6 +31,8 @@ DEFAULT_CALIBRATION: Calibration = {
     "log_length": 0.1,
     "repeats": -1.0,
     "shortfall": -0.5,
+    "coverage": 0.0,
+    "guidance": 1.5,
     "similarity": 0.3,
 }
 
@@ -40,9 +44,9 @@ def signs_of(translated: Translated, similarity: tf.Tensor, length_ratio: float)
     def total(values: tf.Tensor) -> tf.Tensor:
         return tf.math.unsorted_segment_sum(tf.cast(values, tf.float32), sentences.document.row, rows)
 
-    count = tf.maximum(total(tf.ones_like(sentences.log_prob)), 1)
+    count = tf.maximum(total(tf.ones_like(sentences.document.row)), 1)
     source_tokens, target_tokens = (tf.maximum(total(side.row_lengths()), 1) for side in (source, target))
-    log_prob = total(sentences.log_prob)
+    log_prob = total(sentences.found.model_log_prob)
     return Signs(
         constant=tf.ones([rows]),
         token_probability=tf.exp(log_prob / target_tokens),
@@ -50,6 +54,8 @@ def signs_of(translated: Translated, similarity: tf.Tensor, length_ratio: float)
         log_length=tf.math.log(source_tokens / count),
         repeats=tf.nn.relu(total(repeats_in(target)) / target_tokens - total(repeats_in(source)) / source_tokens),
         shortfall=tf.nn.relu(tf.math.log(length_ratio * source_tokens / target_tokens)),
+        coverage=total(sentences.found.coverage) / count,
+        guidance=tf.exp(total(sentences.found.log_prob) / target_tokens) - tf.exp(log_prob / target_tokens),
         similarity=similarity,
     )
 

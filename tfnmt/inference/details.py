@@ -25,7 +25,7 @@ class Layout(NamedTuple):
         """Given each sentence's `row`, and the rows' `scores` [rows, ranks]."""
         rows, ranks = tf.unstack(tf.shape(scores), 2)
         source_sizes = sentences.document.source.row_lengths()[:, None]
-        target_sizes = tf.transpose(tf.reshape(sentences.target.row_lengths(), [ranks, -1]))
+        target_sizes = tf.transpose(tf.reshape(sentences.found.target.row_lengths(), [ranks, -1]))
         sizes = tf.cast(tf.concat([source_sizes, target_sizes], axis=1), tf.int32)  # [sentences, sides]
         totals = tf.math.unsorted_segment_sum(sizes, row, rows)
 
@@ -58,7 +58,7 @@ def tokens_of(pipeline: Pipeline, sentences: Sentences, layout: Layout) -> tuple
     """The names of the sources' tokens [rows, source], and of the translations' [rows, ranks, target]."""
     rows, sides = tf.unstack(tf.shape(layout.lengths), 2)
     count = tf.size(layout.row)
-    ids = tf.concat([sentences.document.source, sentences.target], axis=0)  # [sides * sentences, None]
+    ids = tf.concat([sentences.document.source, sentences.found.target], axis=0)  # [sides * sentences, None]
     names = pipeline.token_names(sentences.document, ids, tf.tile(tf.range(count), [sides]))
 
     text, place = places_in(ids)
@@ -77,7 +77,7 @@ def attention_of(sentences: Sentences, layout: Layout) -> tf.Tensor:
     """The best translations' attention, [rows, target, source]."""
     is_shown = tf.gather(layout.lengths[:, 0], layout.row) > 0
     shown = tf.cast(tf.where(is_shown)[:, 0], tf.int32)
-    cells = tf.gather(sentences.attention, shown)
+    cells = tf.gather(sentences.found.attention, shown)
     number, cell = places_in(cells)
     sentence = tf.gather(shown, number)
 

@@ -11,18 +11,23 @@ from tfnmt.inference.confidence import Calibration, confidence_of, signs_of
 from tfnmt.inference.details import outputs_of
 from tfnmt.inference.records import Sentences, Translated
 from tfnmt.inference.results import Detail, unpack
+from tfnmt.memory.guiding import guides_of, no_guides
 from tfnmt.memory.lookup import Memory
 from tfnmt.memory.matches import Matches
 from tfnmt.memory.plan import Outcome, summed_scores
+from tfnmt.memory.similarity import MATCHES
 from tfnmt.model.seq2seq import Seq2Seq
-from tfnmt.search.ensemble import Ensemble
+from tfnmt.search.ensemble import searchable
 from tfnmt.search.forced import forced_log_probs
-from tfnmt.search.interface import Searchable
+from tfnmt.search.guides import Guides
 from tfnmt.search.sentences import SentenceSearch
-from tfnmt.text.pipeline import Pipeline
+from tfnmt.text.pipeline import Document, Pipeline
 from tfnmt.text.vocabulary import Vocabulary
 
-TEXT, NUMBERS = tf.TensorSpec([None], tf.string), tf.TensorSpec([None], tf.int32)
+TEXT, NUMBERS, FLAG = tf.TensorSpec([None], tf.string), tf.TensorSpec([None], tf.int32), tf.TensorSpec([], tf.bool)
+MATCHES_SPEC = Matches(
+    *(tf.TensorSpec([None, MATCHES], dtype) for dtype in (tf.string, tf.string, tf.float32, tf.string))
+)
 MAX_SCORED_TOKENS = 4096
 
 
@@ -41,12 +46,14 @@ class GraphTranslator:
     ) -> None:
         self.models, self.vocabulary, self.config = models, vocabulary, config
         self.memory, self.calibration = memory, calibration
-        self.model: Searchable = models[0] if len(models) == 1 else Ensemble(models)
+        self.model = searchable(models)
         self.pipeline = Pipeline(vocabulary, config, glossary)
         self.search = SentenceSearch(vocabulary, config)
-        self.translate = tf.function(
-            self._translate, input_signature=[TEXT, NUMBERS, tf.TensorSpec([], tf.bool)], autograph=False
-        )
+        self.translate = tf.function(self._translate, input_signature=[TEXT, NUMBERS, FLAG], autograph=False)
+        self.guided = tf.function(self._guided, input_signature=[TEXT, NUMBERS, FLAG, MATCHES_SPEC], autograph=False)
+        # Both call these, so that an export holds one trace of each.
+        self.read = tf.function(self._read, autograph=False)
+        self.search_and_write = tf.function(self._search_and_write, autograph=False)
 
     def resources(self) -> list[tf.Module]:
         """What an export must hold, besides the models' weights."""
@@ -58,13 +65,13 @@ class GraphTranslator:
 
     def under_length_penalties(self, texts: Sequence[str], penalties: Sequence[float]) -> list[list[str]]:
         """The translations under each length penalty. It only ranks finished hypotheses, so one search serves all."""
-        found = self.translate(tf.constant(texts), tf.zeros([len(texts)], tf.int32), True).sentences
+        document, found = self.translate(tf.constant(texts), tf.zeros([len(texts)], tf.int32), True).sentences
         sentences, ranks = found.scores.shape
         lengths = tf.reshape(tf.cast(found.target.row_lengths(), tf.float32), [ranks, sentences])
         powers = self.config.length_penalty - tf.constant(penalties, tf.float32)[:, None, None]
         winners = tf.argmax(tf.transpose(found.scores) * lengths**powers, 1, tf.int32)  # [penalties, sentences]
         target = tf.gather(found.target, tf.reshape(winners * sentences + tf.range(sentences), [-1]))
-        written = self.pipeline.write(found.document, target, len(penalties))
+        written = self.pipeline.write(document, target, len(penalties))
         return [[text.decode() for text in texts] for texts in written.numpy().T]
 
     def details(self, texts: Sequence[str], beam_size: int = 0) -> list[Detail]:
@@ -74,24 +81,33 @@ class GraphTranslator:
         outputs = outputs_of(self.pipeline, outcome, translated.sentences, translated.sentences.document.row)
         return unpack({name: tensor.numpy() for name, tensor in outputs.items()})
 
-    def guided(self, text: tf.Tensor, beam_size: tf.Tensor, detailed: tf.Tensor, matches: Matches) -> Translated:
-        return self.translate(text, beam_size, detailed)
-
     def _translate(self, text: tf.Tensor, beam_size: tf.Tensor, detailed: tf.Tensor) -> Translated:
-        """A beam size below 1 asks for the default. Without `detailed`, there is one rank and no attention."""
-        too_long = tf.strings.length(text) > MAX_ROW_BYTES
-        document = self.pipeline.read(tf.where(too_long, "", text))
-        source, row = document.source, document.row
+        """Translate `text` [rows]. A `beam_size` [rows] below 1 asks for the default. Unless the scalar `detailed`
+        is true, there is one rank and no attention."""
+        document, too_long = self.read(text)
+        return self.search_and_write(document, too_long, beam_size, detailed, no_guides(document))
 
+    def _guided(self, text: tf.Tensor, beam_size: tf.Tensor, detailed: tf.Tensor, matches: Matches) -> Translated:
+        """As `translate`, drawn towards the translations of each row's `matches`."""
+        document, too_long = self.read(text)
+        guides = guides_of(self.model, self.pipeline, document, matches)
+        return self.search_and_write(document, too_long, beam_size, detailed, guides)
+
+    def _read(self, text: tf.Tensor) -> tuple[Document, tf.Tensor]:
+        too_long = tf.strings.length(text) > MAX_ROW_BYTES
+        return self.pipeline.read(tf.where(too_long, "", text)), too_long
+
+    def _search_and_write(
+        self, document: Document, too_long: tf.Tensor, beam_size: tf.Tensor, detailed: tf.Tensor, guides: Guides
+    ) -> Translated:
         beam_size = tf.where(beam_size < 1, self.config.beam_size, tf.minimum(beam_size, MAX_BEAM_SIZE))
         ranks = tf.where(detailed, tf.maximum(1, tf.reduce_max(beam_size)), 1)
-        target, scores, attention = self.search(self.model, source, tf.gather(beam_size, row), ranks, detailed)
-        lengths = tf.cast(target.row_lengths()[: tf.size(row)], tf.float32)
-        sentences = Sentences(document, target, scores, scores[:, 0] * lengths**self.config.length_penalty, attention)
+        beam_size = tf.gather(beam_size, document.row)
+        found = self.search.search(self.model, document.source, beam_size, ranks, detailed, guides)
 
-        totals = tf.where(too_long[:, None], IMPOSSIBLE, summed_scores(scores, row, tf.size(text)))
-        translations = tf.where(totals > IMPOSSIBLE, self.pipeline.write(document, target, ranks), "")
-        return Translated(translations, totals, too_long, sentences)
+        scores = tf.where(too_long[:, None], IMPOSSIBLE, summed_scores(found.scores, document.row, tf.size(too_long)))
+        translations = tf.where(scores > IMPOSSIBLE, self.pipeline.write(document, found.target, ranks), "")
+        return Translated(translations, scores, too_long, Sentences(document, found))
 
     def outcome(self, translated: Translated, similarity: tf.Tensor) -> Outcome:
         """Adds confidence, given the `similarity` [rows] of the closest entry that guided each row."""

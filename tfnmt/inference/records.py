@@ -4,19 +4,17 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
+from tfnmt.search.sentences import SearchResult
 from tfnmt.text.pipeline import Document
 
 
 class Sentences(NamedTuple):
     document: Document  # has each sentence's source ids and row
-    target: tf.RaggedTensor  # [ranks * sentences, None], ids
-    scores: tf.Tensor  # [sentences, ranks]
-    log_prob: tf.Tensor  # [sentences], of the best hypothesis
-    attention: tf.RaggedTensor  # [sentences, None], the best hypothesis's [target, source], flattened
+    found: SearchResult
 
     def best(self) -> tf.RaggedTensor:
         """The ids [sentences, None] of the best hypotheses."""
-        return self.target[: tf.size(self.log_prob)]
+        return self.found.target[: tf.size(self.document.row)]
 
 
 class Translated(NamedTuple):
@@ -26,5 +24,5 @@ class Translated(NamedTuple):
     sentences: Sentences
 
     document = property(lambda self: self.sentences.document)
-    target = property(lambda self: self.sentences.target)
-    target_scores = property(lambda self: self.sentences.scores)
+    target = property(lambda self: self.sentences.found.target)
+    target_scores = property(lambda self: self.sentences.found.scores)
