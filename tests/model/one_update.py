@@ -22,13 +22,15 @@ BATCHES = Batches(EncodedPairs.of(list(zip(*SENTENCES, strict=True))), batch_tok
 BATCH = max(BATCHES[0], BATCHES[1], key=lambda batch: len(batch[0]))
 
 
-def updated_weights(strategy, **options):
+def updated_weights(strategy, validate=False, **options):
+    """The weights in one row, and after them the validation loss if it is asked for."""
     with strategy.scope():
         model = random_model(doubly_stochastic=0.1)
         optimizer = keras.optimizers.SGD(1.0, global_clipnorm=0.5)  # unlike Adam, it shows the gradient's size
-    model.compile(optimizer, **options)
-    model.fit(BATCHES.dataset(), steps_per_epoch=2, shuffle=False, verbose=0)
-    return np.concatenate([weight.ravel() for weight in model.get_weights()])
+        model.compile(optimizer, **options)
+    validation = {"validation_data": BATCHES.dataset(), "validation_steps": 2} if validate else {}
+    history = model.fit(BATCHES.dataset(), steps_per_epoch=2, shuffle=False, verbose=0, **validation).history
+    return np.concatenate([*(weight.ravel() for weight in model.get_weights()), history.get("val_loss", [])])
 
 
 if __name__ == "__main__":
@@ -39,4 +41,4 @@ if __name__ == "__main__":
         tf.config.set_logical_device_configuration(tf.config.list_physical_devices("CPU")[0], halves)
         chosen = tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"])
     assert chosen.num_replicas_in_sync == 2
-    np.save(sys.argv[1], updated_weights(chosen))
+    np.save(sys.argv[1], updated_weights(chosen, validate=True))

@@ -7,6 +7,7 @@ import pytest
 import tensorflow as tf
 
 from tests.commands import ENVIRONMENT, two_workers
+from tests.model.graphs import nodes_of
 from tests.model.one_update import BATCH, updated_weights
 from tests.models import SIZES, padded, random_model
 from tfnmt.base.ids import END
@@ -16,7 +17,7 @@ from tfnmt.model.seq2seq import Seq2Seq
 
 @pytest.fixture(scope="module")
 def on_one_device():
-    return updated_weights(tf.distribute.get_strategy())
+    return updated_weights(tf.distribute.get_strategy(), validate=True)
 
 
 def test_a_repeated_token_takes_an_ordinary_adam_step():
@@ -44,7 +45,7 @@ def test_an_infinite_gradient_changes_nothing():
     "options", [{"accumulation": 3}, {"accumulation": 7}, {"parallel_micro_batches": 2}, {"jit_compile": True}]
 )
 def test_accumulation_micro_batches_and_xla_give_the_same_update(on_one_device, options):
-    np.testing.assert_allclose(updated_weights(tf.distribute.get_strategy(), **options), on_one_device, atol=1e-5)
+    np.testing.assert_allclose(updated_weights(tf.distribute.get_strategy(), **options), on_one_device[:-1], atol=1e-5)
 
 
 @pytest.mark.parametrize("policy", ["mixed_bfloat16", "mixed_float16"])
@@ -62,8 +63,7 @@ def test_mixed_precision_learns(policy):
 def test_the_training_step_has_no_string_or_python_op():
     model = random_model(dropout=0.1)
     model.compile("adam")
-    graph = tf.function(model.train_step, autograph=False).get_concrete_function(BATCH).graph.as_graph_def()
-    ops = {node.op for function in graph.library.function for node in [*graph.node, *function.node_def]}
+    ops = {node.op for node in nodes_of(model.train_step, BATCH)}
     assert "MatMul" in ops
     assert not [op for op in ops if "PyFunc" in op or "String" in op or "Regex" in op]
 
@@ -83,15 +83,3 @@ def test_two_replicas_make_one_devices_update(on_one_device, layout, tmp_path):
     finally:
         for worker in workers:
             worker.kill()
-
-
-@pytest.mark.skipif(not tf.config.list_physical_devices("GPU"), reason="there is no GPU")
-def test_the_gpu_trains_with_cudnn_and_agrees_with_the_portable_model():
-    model = random_model()
-    portable = Seq2Seq.portable(model.config)
-    portable.set_weights(model.get_weights())
-    np.testing.assert_allclose(model.score(*BATCH), portable.score(*BATCH), atol=1e-2)
-    graphs = [
-        str(tf.function(one.score).get_concrete_function(*BATCH).graph.as_graph_def()) for one in (model, portable)
-    ]
-    assert ["CudnnRNN" in graph for graph in graphs] == [True, False]

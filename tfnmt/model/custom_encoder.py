@@ -4,17 +4,11 @@ Such an encoder is any built Keras layer or model. From a batch of sources it re
 [batch, positions, memory_size], or those and a mask [batch, positions] that is true at real positions.
 """
 
-import keras
 from keras import ops
 
 from tfnmt.base.errors import UserError
 from tfnmt.config.model import ModelConfig
 from tfnmt.model.state import Encoded, Tensor
-
-
-def check_built(encoder: keras.layers.Layer) -> None:
-    if not encoder.built:
-        raise UserError("The encoder has no weights yet. Start it with a keras.Input, or call it once on a batch.")
 
 
 def as_encoded(outputs: Tensor | tuple[Tensor, Tensor], config: ModelConfig, dtype: str) -> Encoded:

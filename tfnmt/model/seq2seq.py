@@ -1,6 +1,5 @@
 """The whole network: embeddings, encoder, decoder and output layer, joined by teacher forcing."""
 
-from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 
@@ -11,6 +10,7 @@ import tensorflow as tf
 from tfnmt.base.ids import PAD, START
 from tfnmt.config.model import ModelConfig
 from tfnmt.model import custom_encoder, format_1
+from tfnmt.model.batches import read_batch
 from tfnmt.model.decoder import Decoder
 from tfnmt.model.dropout import NO_DROPOUT, Dropout
 from tfnmt.model.embedding import TiedEmbedding
@@ -48,8 +48,6 @@ class Seq2Seq(Configured, Trainable):
     ) -> None:
         super().__init__(config, **kwargs)
         self.has_custom_encoder = encoder is not None
-        if encoder is not None:
-            custom_encoder.check_built(encoder)
         self.embedding = self.sublayer(TiedEmbedding, self.config)
         self.output_layer = self.sublayer(OutputLayer, self.config, self.embedding)
         self.encoder = self.sublayer(Encoder, self.config) if encoder is None else encoder
@@ -81,7 +79,7 @@ class Seq2Seq(Configured, Trainable):
 
     def call(self, inputs: tuple[tf.Tensor, tf.Tensor], training: bool = False) -> tf.Tensor:
         """log p(y_t | y_<t, source) as float32 [batch, target, vocabulary], with dropout if `training`."""
-        source, target = inputs
+        source, target = read_batch((inputs,))
         dropout = NO_DROPOUT
         if training:
             dropout = Dropout(self.config.dropout, tf.random.uniform([2], maxval=tf.int64.max, dtype=tf.int64))
@@ -139,28 +137,6 @@ class Seq2Seq(Configured, Trainable):
     def weights_read_once(self) -> AbstractContextManager:
         """Surrounds a search, so that its loop does not read the weights at every turn."""
         return read_once(self.trainable_weights)
-
-    def begin(
-        self, source: tf.Tensor, choices: tuple[tf.Tensor, tf.Tensor] | None = None
-    ) -> tuple[Callable, DecoderState, Any]:
-        """For search: see `Searchable`."""
-        memory, state = self.decoder.initialize(self.encode(source))
-        columns, offsets = choices or (None, tf.zeros([tf.shape(source)[0], 1, 1]))
-        table, bias = self.output_layer.columns(columns)
-        table = tf.transpose(table)  # once here, or else inside every step's product
-
-        def step(tokens: tf.Tensor, state: DecoderState, fixed: Any) -> tuple[tf.Tensor, DecoderState, tf.Tensor]:
-            memory, bias = fixed
-            attentional, state, weights = self.decoder(self.embedding(tokens), state, memory)
-            products = tf.cast(tf.matmul(self.output_layer.features(attentional), table), tf.float32)
-            logits = tf.reshape(products, [tf.shape(bias)[0], -1, tf.shape(table)[1]]) + bias
-            return tf.nn.log_softmax(logits), state, weights
-
-        return step, state, (memory, bias + offsets)
-
-    def force(self, source: tf.Tensor, target: tf.Tensor) -> TeacherForced:
-        forced = self.teacher_force(source, target)
-        return forced._replace(attention=tf.transpose(forced.attention, [1, 0, 2]))
 
     # Saving and loading.
 

@@ -63,6 +63,8 @@ class Trainable(PrebuiltModel):
                 f"Seq2Seq.compile takes no {given[0]}=. Its loss is set by ModelConfig, and it reports loss and "
                 "perplexity. For BLEU, give fit a tfnmt.BleuValidation callback."
             )
+        if unbuilt := [layer.name for layer in self.layers if not layer.built]:
+            raise UserError(f"{unbuilt[0]} has no weights yet. Start it with a keras.Input, or call it on a batch.")
         super().compile(optimizer, **kwargs | {"jit_compile": kwargs.get("jit_compile") is True})
         self.seed, self.accumulation, self.parallel_micro_batches = seed, accumulation, parallel_micro_batches
         self.mean_loss, self.perplexity = keras.metrics.Mean(name="loss"), Perplexity(name="perplexity")
@@ -166,7 +168,7 @@ class Trainable(PrebuiltModel):
         return self.update_metrics(losses, tokens)
 
     def predict_step(self, data: Any) -> tf.Tensor:
-        return self(read_batch(data))
+        return self(read_batch(data), training=False)
 
     def update_metrics(self, losses: tf.Tensor, tokens: tf.Tensor) -> Logs:
         means = tf.math.divide_no_nan(losses, tokens)
