@@ -1,0 +1,131 @@
+"""Claim 6: attention over image regions (Xu et al. 2015), with the decoder and beam search that translate.
+
+A canvas holds scikit-learn's handwritten digits, and its caption names them from left to right.
+"""
+
+from typing import Any, NamedTuple
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from tfnmt.base.ids import END, FIRST_ORDINARY, PAD
+from tfnmt.config.model import ModelConfig
+from tfnmt.config.search import SearchConfig
+from tfnmt.metrics.bleu import Bleu
+from tfnmt.model.searching import SearchableModel
+from tfnmt.model.seq2seq import Seq2Seq
+from tfnmt.search.beam import beam_search
+
+NAMES = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+HEIGHT, WIDTH, DIGIT, REGION = 24, 72, 8, 4  # in pixels
+FEWEST, MOST = 3, 7  # digits on a canvas
+GRID = (HEIGHT // REGION, WIDTH // REGION)
+STATE_SIZE, BATCH, STEPS = 64, 32, 1200
+SPLITS = {"training": slice(0, 1300), "validation": slice(1300, 1500), "test": slice(1500, None)}
+PENALTIES, SEEDS = (0.0, 1.0), (1, 2, 3)
+
+
+class Canvases(NamedTuple):
+    images: np.ndarray  # [canvases, HEIGHT, WIDTH, 1]
+    captions: np.ndarray  # ids [canvases, MOST + 1]
+    regions: np.ndarray  # [canvases, MOST + 1, regions], true at those that each digit overlaps
+
+
+def scatter(split: str, count: int) -> Canvases:
+    """Canvases of one split's digits, at any height and in any columns that they do not share."""
+    from sklearn.datasets import load_digits
+
+    digits, draw = load_digits(), np.random.default_rng(0)
+    available = np.arange(len(digits.target))[SPLITS[split]]
+    images = np.zeros((count, HEIGHT, WIDTH, 1), "float32")
+    captions = np.full((count, MOST + 1), PAD, "int32")
+    regions = np.zeros((count, MOST + 1, *GRID), bool)
+    for image, caption, overlapped in zip(images, captions, regions, strict=True):
+        chosen = draw.choice(available, draw.integers(FEWEST, MOST + 1))
+        slack = np.sort(draw.integers(0, WIDTH - DIGIT * len(chosen) + 1, len(chosen)))
+        for place, digit in enumerate(chosen):
+            top, left = draw.integers(0, HEIGHT - DIGIT + 1), slack[place] + DIGIT * place
+            rows, columns = np.ogrid[top : top + DIGIT, left : left + DIGIT]
+            image[rows, columns, 0] = digits.images[digit] / 16
+            overlapped[place, rows // REGION, columns // REGION] = True
+        caption[: len(chosen) + 1] = [*(FIRST_ORDINARY + digits.target[chosen]), END]
+    return Canvases(images, captions, regions.reshape(count, MOST + 1, -1))
+
+
+class WithColumns(keras.layers.Layer):
+    """Adds a learned vector for each column of regions, since a convolution does not know where it is."""
+
+    def build(self, shape: tuple) -> None:
+        self.columns = self.add_weight(shape[2:], keras.initializers.RandomNormal(0, 0.1))
+
+    def call(self, regions: tf.Tensor) -> tf.Tensor:  # [batch, rows, columns, width]
+        return regions + self.columns
+
+
+def image_encoder() -> keras.Model:
+    """From canvases to one state for each region, [batch, regions, STATE_SIZE]."""
+    layers = keras.layers
+    return keras.Sequential(
+        [
+            keras.Input([HEIGHT, WIDTH, 1]),
+            layers.Conv2D(32, 6, strides=2, padding="same", activation="relu"),
+            layers.Conv2D(STATE_SIZE, 4, strides=2, padding="same", activation="relu"),
+            WithColumns(),
+            layers.Reshape([-1, STATE_SIZE]),
+            layers.Dense(STATE_SIZE, "tanh"),
+        ]
+    )
+
+
+def train(doubly_stochastic: float, seed: int) -> Seq2Seq:
+    keras.utils.set_random_seed(seed)
+    config = ModelConfig(
+        vocabulary_size=FIRST_ORDINARY + len(NAMES),
+        embedding_size=STATE_SIZE,
+        hidden_size=STATE_SIZE,
+        bidirectional=False,
+        dropout=0.1,
+        doubly_stochastic=doubly_stochastic,
+    )
+    model = Seq2Seq(config, image_encoder())
+    rate = keras.optimizers.schedules.CosineDecay(0.0, STEPS - 50, warmup_target=0.01, warmup_steps=50)
+    model.compile(keras.optimizers.Adam(rate, global_clipnorm=1.0), seed=seed)
+    images, captions, _ = scatter("training", BATCH * STEPS // 4)
+    model.fit(images, captions, batch_size=BATCH, epochs=4, verbose=0)
+    return model
+
+
+def words(ids: np.ndarray) -> list[str]:
+    return [NAMES[token - FIRST_ORDINARY] for token in ids if token >= FIRST_ORDINARY]
+
+
+def assess(model: Seq2Seq, split: str) -> dict[str, Any]:
+    images, captions, regions = scatter(split, 1000)
+    found = beam_search(
+        SearchableModel(model), tf.constant(images), model.config.vocabulary_size, 2 * MOST, SearchConfig()
+    )
+    written, wanted = [words(ids) for ids in found.tokens[:, 0].numpy()], [words(ids) for ids in captions]
+    bleu = Bleu(tokenize="none")
+    bleu.update_state([" ".join(names) for names in wanted], [" ".join(names) for names in written])
+    surplus = np.array([len(ours) - len(theirs) for ours, theirs in zip(written, wanted, strict=True)])
+
+    is_digit = captions >= FIRST_ORDINARY
+    attention = model.teacher_force(images, captions).attention.numpy()
+    return {
+        "bleu": float(bleu.result()),
+        "on_the_digit": 100 * float((attention * regions).sum(axis=2)[is_digit].mean()),
+        "by_chance": 100 * float(regions[is_digit].mean()),
+        "digits": int(is_digit.sum()),
+        "left_out": int(-surplus[surplus < 0].sum()),
+        "added": int(surplus[surplus > 0].sum()),
+        "example": {
+            "image": images[0, ..., 0].tolist(),
+            "words": written[0],
+            "attention": found.attention[0, 0, : len(written[0])].numpy().reshape(-1, *GRID).tolist(),
+        },
+    }
+
+
+def measure(doubly_stochastic: float, seed: int) -> dict[str, Any]:
+    return assess(train(doubly_stochastic, seed), "test")
