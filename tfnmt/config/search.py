@@ -14,7 +14,7 @@ class SearchConfig(Config):
 
     beam_size: int = setting(5, "hypotheses kept; 1 is greedy", least=1, below=MAX_BEAM_SIZE + 1)
     beam_margin: float = setting(
-        4.0, "drop hypotheses this far behind in log-probability; 0 keeps all", least=0, below=1000, before=4.0
+        2.5, "drop hypotheses this far behind in log-probability; 0 keeps all", least=0, below=1000, before=2.5
     )
     length_penalty: float = setting(1.0, "power of the length that divides scores", least=0, below=10)
     coverage_penalty: float = setting(0.0, "weight of the penalty on unattended source tokens", least=0)

@@ -69,7 +69,7 @@ class SearchableModel:
         own_table, bias = (), tf.tile(bias[None], [tf.shape(mask)[0], 1])
         if columns:
             own_table, own_bias = model.output_layer.columns(columns.own)
-            own_table = tf.transpose(own_table, [0, 2, 1])
+            own_table = own_table[:, None]
             bias = tf.concat([bias, own_bias], axis=1) + columns.offsets
 
         def step(tokens: tf.Tensor, state: Any, memory: SearchMemory, rows: LiveRows) -> tuple:
@@ -78,7 +78,8 @@ class SearchableModel:
             features = model.output_layer.features(attentional)  # [rows, embedding]
             logits = tf.matmul(features, shared_table)
             if columns:
-                own_logits = tf.matmul(rows.by_sentence(features), memory.own_table)  # [batch, beam, own]
+                vectors = tf.expand_dims(rows.by_sentence(features), 2)
+                own_logits = tf.squeeze(tf.matmul(vectors, memory.own_table, transpose_b=True), 2)
                 logits = tf.concat([logits, rows.by_row(own_logits)], axis=1)
             logits = tf.cast(logits, tf.float32) + tf.gather(memory.bias, rows.sentence)
             return tf.nn.log_softmax(logits), state, attention

@@ -17,7 +17,7 @@ from tfnmt.search.interface import Searchable
 from tfnmt.search.kinds import token_kinds
 from tfnmt.text.vocabulary import Vocabulary
 
-SEARCH_TOKENS = 600  # source tokens searched at once
+SEARCH_TOKENS = 1500  # source tokens searched at once
 
 
 class SearchResult(NamedTuple):

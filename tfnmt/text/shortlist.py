@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 COMMON = 1000  # target tokens that every sentence may use
-TRANSLATIONS = 32  # more for each of its source tokens
+TRANSLATIONS = 12  # more for each of its source tokens
 MOST_SIGHTINGS = 500  # of one source token; more would tell nothing new
 
 
