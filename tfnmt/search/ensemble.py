@@ -21,7 +21,7 @@ class Ensemble:
     """P(y) = mean_m P_m(y). Attention is averaged too."""
 
     def __init__(self, members: Sequence[Searchable]) -> None:
-        self.members = [SearchableModel(member) if isinstance(member, Seq2Seq) else member for member in members]
+        self.members = members
 
     @contextmanager
     def weights_read_once(self) -> Iterator[None]:

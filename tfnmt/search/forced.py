@@ -6,14 +6,12 @@ import tensorflow as tf
 
 from tfnmt.base.graph_loops import loose_shapes
 from tfnmt.base.ids import PAD, START
-from tfnmt.model.searching import LiveRows, SearchableModel
-from tfnmt.model.seq2seq import Seq2Seq
+from tfnmt.model.searching import LiveRows
 from tfnmt.search.interface import Searchable
 
 
 def forced_token_log_probs(model: Searchable, source: tf.Tensor, target: tf.Tensor) -> tf.Tensor:
     """log P(y_t | y_<t, source) [batch, target], and 0 at padding. Only one step's softmax is held at a time."""
-    model = SearchableModel(model) if isinstance(model, Seq2Seq) else model
     step, state, memory, _ = model.initialize(source)
     previous = tf.pad(target, [[0, 0], [1, 0]], constant_values=START)
     rows = LiveRows.of(tf.fill([tf.shape(target)[0], 1], True))

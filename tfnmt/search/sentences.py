@@ -7,8 +7,6 @@ import tensorflow as tf
 from tfnmt.base.graph_loops import in_batches
 from tfnmt.base.ids import IMPOSSIBLE, PAD
 from tfnmt.config.search import SearchConfig
-from tfnmt.model.searching import SearchableModel
-from tfnmt.model.seq2seq import Seq2Seq
 from tfnmt.search.beam import BeamSearch, Hypotheses
 from tfnmt.search.candidates import CandidateTables, stored
 from tfnmt.search.constraints import Constraints
@@ -40,9 +38,6 @@ class SentenceSearch(tf.Module):
         shortlist = vocabulary.shortlist if config.shortlist else None
         self.kinds = stored(kinds, tf.int32)
         self.tables = CandidateTables(kinds, shortlist, vocabulary.restricted, vocabulary.licensed)
-
-    def __call__(self, model: Searchable, *arguments: tf.Tensor) -> tuple:
-        return self.search(SearchableModel(model) if isinstance(model, Seq2Seq) else model, *arguments)[:3]
 
     def search(
         self,
