@@ -106,7 +106,7 @@ def test_a_pipe_is_read_only_once():
 
 
 def test_formats_do_not_import_tensorflow():
-    code = "import sys, tfnmt.formats.corpus, tfnmt.formats.documents; sys.exit('tensorflow' in sys.modules)"
+    code = "import sys, tfnmt.formats.pairs, tfnmt.pretranslation.documents; sys.exit('tensorflow' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], cwd=Path(tfnmt.__file__).parents[1]).returncode == 0
 
 

@@ -141,7 +141,6 @@ def test_an_entry_that_would_break_is_left(fill, source):
         (catalogue('#: a.c\nmsgid "a"\nmsgid_plural "b"\nmsgstr[0 ""\n'), "line 10"),
         (catalogue("", charset="klingon"), "unknown charset"),
         ('# note\rmsgid "a"\rmsgstr ""\r', "lone CR"),
-        ("", "empty"),
     ],
 )
 def test_an_unusable_file_is_refused_with_the_cause(fill, content, cause):

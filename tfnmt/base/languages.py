@@ -2,7 +2,6 @@
 
 import re
 from functools import cache
-from itertools import combinations
 
 import langcodes
 
@@ -44,7 +43,9 @@ def likely_code(word: str) -> str | None:
     return tag if re.fullmatch(r"[a-z]{2}(-[A-Z][a-z]{3})?(-[A-Z]{2}|-\d{3})?", tag) else None
 
 
+@cache
 def usual_script(code: str) -> str | None:
+    """The script that a code states or implies. Bare zh is most often Simplified."""
     return langcodes.Language.get(normalise(code)).maximize().script
 
 
@@ -61,5 +62,5 @@ def same_language(a: str, b: str) -> bool:
 
 
 def can_mix(codes: list[str]) -> bool:
-    """Whether text under all these codes may train one side. Bare zh is most often Simplified."""
-    return all(same_language(a, b) and usual_script(a) == usual_script(b) for a, b in combinations(codes, 2))
+    """Whether text under all these codes may train one side. Regions may differ, but not scripts."""
+    return len({(normalise(code).partition("-")[0], usual_script(code)) for code in codes}) <= 1

@@ -16,7 +16,8 @@ from tfnmt.base.errors import UserError
 from tfnmt.base.files import replacing
 from tfnmt.cli.streaming import WINDOW_LINES, windows
 from tfnmt.client.translator import RowTooLong, Translator
-from tfnmt.formats.lines import is_gzipped, read_lines
+from tfnmt.formats.lines import read_lines
+from tfnmt.formats.names import is_gzipped
 from tfnmt.inference import heatmaps
 from tfnmt.inference.alignment import align, pharaoh
 from tfnmt.inference.results import Detail

@@ -7,12 +7,21 @@ from tfnmt.base.errors import UserError
 from tfnmt.base.languages import can_mix, normalise, same_language
 
 
+class OtherLanguages(UserError):
+    """A file's languages are not the corpus's. It `is_unwanted` if the user's own choice rules it out."""
+
+    def __init__(self, message: str, is_unwanted: bool) -> None:
+        super().__init__(message)
+        self.is_unwanted = is_unwanted
+
+
 def agree(a: str | None, b: str | None) -> bool:
     return bool(a and b and same_language(a, b))
 
 
 def conflict(a: str | None, b: str | None) -> bool:
-    return bool(a and b and not same_language(a, b))
+    """Whether text in one cannot pass for the other. Regions may differ; languages and scripts may not."""
+    return bool(a and b and not same_language(a, b) and not can_mix([a, b]))
 
 
 def describe(source: str | None, target: str | None) -> str:
@@ -24,7 +33,7 @@ class Side:
 
     def __init__(self, flag: str, code: str | None) -> None:
         self.flag = flag
-        self.code = normalise(code) if code else None
+        self.given = self.code = normalise(code) if code else None
         self.files_by_code: dict[str, Path] = {}
 
     def record(self, path: Path, code: str | None) -> None:
@@ -39,21 +48,33 @@ class Side:
         self.files_by_code[code] = path
         self.code = self.code or code
 
+    def fits(self, code: str | None) -> bool:
+        return bool(code and self.code) and not conflict(code, self.code)
+
+    def matches(self, codes: list[str]) -> list[str]:
+        """Those of the codes that spell this side's language. A region that the user gave rules out the others."""
+        found = [code for code in codes if not conflict(code, self.code)]
+        return [code for code in found if agree(code, self.given)] or found
+
+    def only(self, path: Path, codes: list[str]) -> str:
+        if self.code in codes or len(codes) == 1:
+            return self.code if self.code in codes else codes[0]
+        raise UserError(f"{path} comes in {', '.join(codes)}. Name exactly one with {self.flag}.")
+
     def pick(self, path: Path, codes: list[str]) -> list[str]:
-        """Those of a file's codes that spell this side's language."""
-        matches = [code for code in codes if self.code is None or same_language(code, self.code)]
-        if self.code in matches and not can_mix(matches):
-            matches = [self.code]
-        if matches and can_mix(matches):
-            return matches
-        raise UserError(
-            f"{path} has {', '.join(matches)}. Name exactly one with {self.flag}."
-            if matches
-            else f"{path} has no {self.code or 'second language'}, only {', '.join(codes) or 'one'}. Check {self.flag}."
-        )
+        """The codes of a file that this side reads."""
+        matches = self.matches(codes)
+        if not matches:
+            raise OtherLanguages(
+                f"{path} has no {self.code or 'second language'}, only {', '.join(codes) or 'one'}. Check {self.flag}.",
+                is_unwanted=bool(self.given),
+            )
+        return matches if can_mix(matches) else [self.only(path, matches)]
 
 
 class Direction:
+    """The source's language and the target's."""
+
     def __init__(self, source_lang: str | None, target_lang: str | None) -> None:
         self.source = Side("--source-lang", source_lang)
         self.target = Side("--target-lang", target_lang)
@@ -61,19 +82,26 @@ class Direction:
     def record(self, path: Path, source: str | None, target: str | None) -> None:
         """Note the languages that a file states, refusing any that differ from the corpus's."""
         if conflict(source, self.source.code) or conflict(target, self.target.code):
-            raise UserError(
+            raise OtherLanguages(
                 f"{path} translates {describe(source, target)}, not "
                 f"{describe(self.source.code, self.target.code)}. "
-                "Check --source-lang, --target-lang, and the order of files and columns."
+                "Choose the languages with --source-lang and --target-lang, and check the order of files and columns.",
+                is_unwanted=conflict(source, self.source.given) or conflict(target, self.target.given),
             )
         self.source.record(path, source)
         self.target.record(path, target)
 
+    def is_backward(self, source: str | None, target: str | None) -> bool:
+        forward = self.source.fits(source) + self.target.fits(target)
+        backward = self.source.fits(target) + self.target.fits(source)
+        if forward == backward:  # two variants of one language
+            forward = agree(source, self.source.code) + agree(target, self.target.code)
+            backward = agree(target, self.source.code) + agree(source, self.target.code)
+        return backward > forward
+
     def orient(self, path: Path, source: str | None, target: str | None) -> bool:
         """Record a two-language file, and say whether its sides must be swapped."""
-        forward = agree(source, self.source.code) + agree(target, self.target.code)
-        backward = agree(target, self.source.code) + agree(source, self.target.code)
-        swapped = backward > forward
+        swapped = self.is_backward(source, target)
         self.record(path, *((target, source) if swapped else (source, target)))
         return swapped
 
@@ -85,6 +113,9 @@ class Direction:
         if self.source.code is None and self.target.code:
             targets = self.target.pick(path, codes)
             sources = self.source.pick(path, [code for code in codes if code not in targets])
+        elif len(codes) == 2 and can_mix(codes) and self.source.code in codes:  # as from en-US into en-GB
+            sources = [self.source.code]
+            targets = self.target.pick(path, [code for code in codes if code not in sources])
         else:
             sources = self.source.pick(path, codes)
             others = [code for code in codes if code not in sources]

@@ -1,8 +1,20 @@
-"""What every reader yields: a pair of texts, or the reason why there is none."""
+"""What every reader yields: a text with its translation, or the reason why there is none."""
 
 from enum import StrEnum
+from pathlib import Path
+from typing import NamedTuple
 
 Pair = tuple[str, str]
+
+
+class Record(NamedTuple):
+    """A pair, with what tells it apart from other translations of the same source."""
+
+    source: str
+    target: str
+    context: str  # a msgctxt, a unit's name or id, or a JSON key; else ""
+    form: int | None  # the n of msgstr[n]; None in an entry with no plural
+    path: Path  # of two aligned files, the target's
 
 
 class Skipped(StrEnum):
@@ -16,11 +28,16 @@ class Skipped(StrEnum):
     LOCKED = "not to be translated"
 
 
-Entry = Pair | Skipped
+Entry = Record | Skipped
 
 
-def pair(source: str, target: str, swapped: bool = False) -> Entry:
+def entry(
+    path: Path, source: str, target: str, *, context: str = "", form: int | None = None, swapped: bool = False
+) -> Entry:
+    """The record of two texts, trimmed, and turned round if `swapped`."""
     source, target = source.strip(), target.strip()
     if not (source and target):
         return Skipped.BLANK
-    return (target, source) if swapped else (source, target)
+    if swapped:
+        source, target = target, source
+    return Record(source, target, context, form, path)

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import BinaryIO, cast
 
 from tfnmt.base.errors import UserError
+from tfnmt.formats.names import check_supported, is_gzipped
 
 MAX_LINE_CHARACTERS = 1_000_000
-NOT_TEXT_SUFFIXES = {".xlsx", ".xls", ".ods", ".docx", ".pdf", ".mo", ".zip", ".tar", ".tgz", ".bz2", ".xz"}
 
 # Text is decoded a block at a time, so bad bytes leave a mark and are reported when their line is reached.
 BAD_BYTES = "\udc80"
@@ -22,15 +22,6 @@ codecs.register_error("tfnmt.mark", lambda error: (BAD_BYTES, cast(UnicodeDecode
 
 # UTF-16 can be valid UTF-8, with a NUL beside each ASCII letter and line break.
 MISREAD_UTF16 = re.compile(r"\A\0|\A[^\t ,]*\0\Z|\0.\0.\0")
-
-
-def is_gzipped(path: Path) -> bool:
-    return path.suffix.lower() == ".gz"
-
-
-def format_suffix(path: Path) -> str:
-    """The suffix that names the format: .tmx for both memory.TMX and memory.tmx.gz."""
-    return (path.with_suffix("") if is_gzipped(path) else path).suffix.lower()
 
 
 @contextmanager
@@ -53,15 +44,13 @@ def open_bytes(path: Path | None) -> Iterator[BinaryIO]:
 def read_lines(path: Path | None, encoding: str = "utf-8") -> Iterator[str]:
     """Yield each line as it arrives, without its LF or CRLF. None is standard input."""
     name = path or "standard input"
-    if path and format_suffix(path) in NOT_TEXT_SUFFIXES:
-        raise UserError(f"{path} is not a text file. Unpack it, or save it as UTF-8 text or CSV.")
+    if path:
+        check_supported(path)
     with open_bytes(path) as stream:
         try:
             text = io.TextIOWrapper(stream, encoding, errors="tfnmt.mark", newline="\n")
         except LookupError:
-            raise UserError(
-                f"{encoding!r} is not a text encoding. Give --encoding one such as utf-8, gb18030 or cp1252."
-            ) from None
+            raise unknown_encoding(encoding) from None
         number = 0
         try:
             while line := text.readline(MAX_LINE_CHARACTERS + len("\ufeff\r\n")):
@@ -81,6 +70,22 @@ def read_lines(path: Path | None, encoding: str = "utf-8") -> Iterator[str]:
                 yield line
         except UnicodeError:  # utf-16 without a byte-order mark
             raise wrong_encoding(name, number + 1, encoding) from None
+
+
+def read_text(path: Path, encoding: str) -> str:
+    """A whole file, with its line ends and any byte-order mark."""
+    with open_bytes(path) as stream:
+        data = stream.read()
+    try:
+        return data.decode(encoding)
+    except LookupError:
+        raise unknown_encoding(encoding) from None
+    except UnicodeDecodeError as error:
+        raise wrong_encoding(path, data.count(b"\n", 0, error.start) + 1, encoding) from None
+
+
+def unknown_encoding(encoding: str) -> UserError:
+    return UserError(f"{encoding!r} is not a text encoding. Give --encoding one such as utf-8, gb18030 or cp1252.")
 
 
 def wrong_line_ends(path: Path) -> UserError:

@@ -1,34 +1,39 @@
-"""Sentence pairs from any mix of supported files."""
+"""Sentence pairs from any mix of supported files and folders."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from tfnmt.base.errors import UserError
-from tfnmt.formats.aligned import language_in_name, read_aligned
-from tfnmt.formats.direction import Direction
-from tfnmt.formats.entries import Entry, Pair, Skipped
-from tfnmt.formats.lines import format_suffix
-from tfnmt.formats.po import PO_SUFFIXES, read_po
-from tfnmt.formats.rows import TABLE_SUFFIXES, is_tab_separated
-from tfnmt.formats.tables import read_table
+from tfnmt.formats.aligned import read_aligned
+from tfnmt.formats.direction import Direction, OtherLanguages, describe
+from tfnmt.formats.entries import Entry, Pair, Record, Skipped
+from tfnmt.formats.folders import expand_folders
+from tfnmt.formats.json_messages import read_messages
+from tfnmt.formats.names import Format, format_of, language_in_name
+from tfnmt.formats.parts import Part, parts_of
+from tfnmt.formats.po import read_po
+from tfnmt.formats.tables.reader import read_table
 from tfnmt.formats.tmx import read_tmx
-from tfnmt.formats.xliff import XLIFF_SUFFIXES, read_xliff
+from tfnmt.formats.xliff import read_xliff
 
-READERS = {
-    ".tmx": read_tmx,
-    **dict.fromkeys(PO_SUFFIXES, read_po),
-    **dict.fromkeys(XLIFF_SUFFIXES, read_xliff),
-}
+__all__ = ["PairReader", "expand_folders", "read_pairs"]
+
+logger = logging.getLogger(__name__)
 
 
 class PairReader:
-    """Stream (source, target) pairs. `dropped` and the languages are complete once all are read."""
+    """Stream the (source, target) pairs of files and folders.
+
+    A file that is named must be usable. One that is found in a folder may be empty or in other languages.
+    The languages, `dropped` (entries, by reason) and `passed_over` (files) are complete once all is read.
+    """
 
     def __init__(
         self,
-        paths: Sequence[Path],
+        paths: Sequence[str | Path],
         *,
         source_lang: str | None = None,
         target_lang: str | None = None,
@@ -38,8 +43,10 @@ class PairReader:
         self.paths = [Path(path) for path in paths]
         self.columns = [str(column) for column in columns]
         self.encoding = encoding
-        self.direction = Direction(source_lang, target_lang)
+        self.given = source_lang, target_lang
+        self.direction = Direction(*self.given)
         self.dropped: Counter[str] = Counter()
+        self.passed_over: list[Path] = []
 
     @property
     def source_lang(self) -> str | None:
@@ -50,56 +57,66 @@ class PairReader:
         return self.direction.target.code
 
     def __iter__(self) -> Iterator[Pair]:
-        self.dropped.clear()
+        return ((record.source, record.target) for record in self.records())
+
+    def records(self) -> Iterator[Record]:
+        """Each pair with its context, plural form and file, in the order of the files."""
+        is_reported = bool(self.passed_over)
+        self.direction, self.dropped, self.passed_over = Direction(*self.given), Counter(), []
         has_pairs = False
-        for group in self.groups():
-            is_empty = True
-            for entry in self.entries(*group):
+        for part in parts_of(self.paths, self.direction, self.encoding, bool(self.columns)):
+            for record in self.records_of(part):
+                has_pairs = True
+                yield record
+        if not has_pairs:
+            raise self.nothing_left()
+        if self.passed_over and not is_reported:
+            logger.warning("Left out %s.", self.describe_passed_over())
+
+    def records_of(self, part: Part) -> Iterator[Record]:
+        is_empty = True
+        try:
+            for entry in self.entries(part):
                 is_empty = False
                 if isinstance(entry, Skipped):
                     self.dropped[entry.value] += 1
                 else:
-                    has_pairs = True
                     yield entry
-            if is_empty:
-                raise UserError(f"{group[0]} is empty: it has no sentences. Check that it is the right file.")
-        if not has_pairs:
-            reasons = ", ".join(f"{reason}: {count}" for reason, count in self.dropped.items())
-            raise UserError(f"No sentence pairs are left in {' '.join(map(str, self.paths))} ({reasons}).")
+        except OtherLanguages as error:
+            if part.is_named or not error.is_unwanted:
+                raise
+            self.passed_over.append(part.path)
+        if is_empty and part.is_named:
+            raise UserError(f"{part.path} is empty: it has no sentences. Check that it is the right file.")
 
-    def groups(self) -> list[list[Path]]:
-        """The files in order: aligned text two by two, and the others singly."""
-        if not self.paths:
-            raise UserError("No corpus files were given.")
-        texts = [path for path in self.paths if format_suffix(path) not in {*READERS, *TABLE_SUFFIXES}]
-        # A pipe cannot be read twice, so only regular files are examined.
-        unnamed = [path for path in texts if path.is_file() and not language_in_name(path)]
-        tables = [path for path in unnamed if is_tab_separated(path, self.encoding)]
-        if self.columns or tables == unnamed:
-            texts = [path for path in texts if path not in tables]
-        if len(texts) % 2 and texts[-1].is_file() and not is_tab_separated(texts[-1], self.encoding):
-            raise UserError(
-                f"{texts[-1]} has neither tab-separated columns nor a partner. Give aligned text files two "
-                "at a time, source then target; the name of a comma-separated file must end in .csv."
-            )
-        groups: list[list[Path]] = []
-        waiting = None
-        for path in self.paths:
-            if path in texts and waiting:
-                waiting.append(path)
-                waiting = None
-            else:
-                groups.append([path])
-                waiting = groups[-1] if path in texts else waiting
-        return groups
-
-    def entries(self, path: Path, partner: Path | None = None) -> Iterator[Entry]:
-        if partner:
-            return read_aligned(path, partner, self.direction, self.encoding)
-        if reader := READERS.get(format_suffix(path)):
-            return reader(path, self.direction)
+    def entries(self, part: Part) -> Iterator[Entry]:
+        path, kind = part.path, format_of(part.path)
+        if part.translation:
+            source, target = language_in_name(path), language_in_name(part.translation)
+            if source and target and (source, target) != ("sl", "tl"):  # "source language", not Slovene
+                self.direction.record(path, source, target)
+            read = read_messages if kind is Format.JSON else read_aligned
+            return read(path, part.translation, self.encoding)
+        if kind is Format.PO:
+            return read_po(path, self.direction, part.is_named)
+        if kind is Format.TMX:
+            return read_tmx(path, self.direction)
+        if kind is Format.XLIFF:
+            return read_xliff(path, self.direction)
         return (entry for _, entry in read_table(path, self.direction, self.columns, self.encoding))
 
+    def describe_passed_over(self) -> str:
+        count, wanted = len(self.passed_over), describe(self.source_lang, self.target_lang)
+        files = f"{count:,} files, such as {self.passed_over[0]}, that do" if count > 1 else ""
+        return f"{files or f'{self.passed_over[0]}, which does'} not translate {wanted or 'into another language'}"
 
-def read_pairs(paths: Sequence[Path], **options: Any) -> list[Pair]:
+    def nothing_left(self) -> UserError:
+        reasons = [f"{reason}: {count}" for reason, count in self.dropped.items()]
+        reasons += [f"left out {self.describe_passed_over()}"] if self.passed_over else []
+        explanation = ", ".join(reasons) or "there are only templates, and files with no twin in the other language"
+        return UserError(f"No sentence pairs are left in {' '.join(map(str, self.paths))} ({explanation}).")
+
+
+def read_pairs(paths: Sequence[str | Path], **options: Any) -> list[Pair]:
+    """All the pairs at once. `options` are those of PairReader."""
     return list(PairReader(paths, **options))

@@ -11,9 +11,12 @@ from translate.storage import poparser, pypo
 from tfnmt.base.errors import UserError
 from tfnmt.base.languages import parse
 from tfnmt.formats.direction import Direction
-from tfnmt.formats.entries import Entry, Skipped, pair
+from tfnmt.formats.entries import Entry, Skipped, entry
 from tfnmt.formats.lines import open_bytes, wrong_line_ends
+from tfnmt.formats.names import language_in_name
 
+HEADER_BYTES = 100_000
+LANGUAGE = re.compile(rb'(?:"|\\n)Language: *([\w@.-]+)')
 PO_SUFFIXES = {".po", ".pot"}
 CHARSET = re.compile(rb'^"Content-Type:[^"]*charset=\s*(?!CHARSET)([\w.:-]+)', re.MULTILINE)
 
@@ -63,8 +66,6 @@ class Catalogue:
             raise UserError(
                 f"{path} is not valid PO at or just above line {state.lineno}. Check it with msgfmt."
             ) from None
-        if not any(unit.msgid for unit in self.store.units):
-            raise UserError(f"{path} is empty. Give a PO file with at least one msgid.")
         for unit in self.store.units:
             if unit.msgid and not unit.msgstr:
                 raise UserError(f"{path}, line {unit.line_number}, has an entry with no msgstr. Add one.")
@@ -93,20 +94,31 @@ def forms(text: str) -> list[str]:
     return [str(form) for form in getattr(text, "strings", [text])]
 
 
-def read_po(path: Path, direction: Direction) -> Iterator[Entry]:
+def catalogue_language(path: Path) -> str | None:
+    """The language in a catalogue's header, or else in its path, without reading its entries."""
+    with open_bytes(path) as stream:
+        stated = LANGUAGE.search(stream.read(HEADER_BYTES))
+    return (stated and parse(stated[1].decode())) or language_in_name(path)
+
+
+def read_po(path: Path, direction: Direction, is_named: bool) -> Iterator[Entry]:
     catalogue = Catalogue(path)
-    swapped = direction.orient(path, catalogue.source_lang, catalogue.target_lang)
     singular = (catalogue.plurals and catalogue.plurals.singular) or 0
+    if not any(any(forms(unit.target)) for unit in catalogue.messages):
+        yield from (Skipped.UNTRANSLATED for _ in catalogue.messages)
+        return
+    language = catalogue.target_lang if is_named else catalogue_language(path)
+    swapped = direction.orient(path, catalogue.source_lang, language)
     for unit in catalogue.messages:
-        sources, targets = forms(unit.source), forms(unit.target)
+        sources, targets, context = forms(unit.source), forms(unit.target), unit.getcontext()
         if unit.isobsolete():
             yield Skipped.OBSOLETE
         elif not any(targets):
             yield Skipped.UNTRANSLATED
         elif unit.isfuzzy():
             yield Skipped.FUZZY
-        elif len(targets) == 1:
-            yield pair(sources[-1], targets[0], swapped)
         else:
             for index, target in enumerate(targets):
-                yield pair(sources[0 if index == singular else -1], target, swapped)
+                source = sources[0 if index == singular and len(targets) > 1 else -1]
+                form = index if unit.hasplural() else None
+                yield entry(path, source, target, context=context, form=form, swapped=swapped)

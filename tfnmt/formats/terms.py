@@ -8,7 +8,7 @@ from pathlib import Path
 from tfnmt.base.errors import UserError
 from tfnmt.formats.direction import Direction
 from tfnmt.formats.entries import Skipped
-from tfnmt.formats.tables import read_table
+from tfnmt.formats.tables.reader import read_table
 
 logger = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ def read_glossary(
         if isinstance(entry, Skipped):
             skipped[entry].append(str(line))
             continue
-        source, target = (" ".join(term.split()) for term in entry)
+        source, target = (" ".join(term.split()) for term in (entry.source, entry.target))
         if terms.setdefault(source, target) != target:
             skipped["the term already has another translation"].append(str(line))
     if not terms:

@@ -1,15 +1,16 @@
 """Pairs from TMX 1.1 to 1.4, in bounded memory."""
 
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
 from tfnmt.base.errors import UserError
 from tfnmt.base.languages import parse
 from tfnmt.formats.direction import Direction
-from tfnmt.formats.entries import Entry, Skipped, pair
-from tfnmt.formats.inline import first_attribute, flatten_pair
+from tfnmt.formats.entries import Entry, Skipped, entry
 from tfnmt.formats.lines import open_bytes
-from tfnmt.formats.safe_xml import Element, finished_elements, local_name
+from tfnmt.formats.xml.inline import first_attribute, flatten_pair
+from tfnmt.formats.xml.parsing import Element, finished_elements, local_name
 
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 
@@ -53,4 +54,5 @@ def read_tmx(path: Path, direction: Direction) -> Iterator[Entry]:
         targets = [segment for code, segment in variants if code in target_codes]
         if not (sources and targets):
             yield Skipped.ONE_LANGUAGE
-        yield from (pair(*flatten_pair(source, target)) for source in sources for target in targets)
+        for source, target in product(sources, targets):
+            yield entry(path, *flatten_pair(source, target), context=unit.get("tuid", ""))

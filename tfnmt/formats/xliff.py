@@ -9,10 +9,10 @@ from typing import BinaryIO
 from tfnmt.base.errors import UserError
 from tfnmt.base.languages import parse
 from tfnmt.formats.direction import Direction
-from tfnmt.formats.entries import Entry, Skipped, pair
-from tfnmt.formats.inline import all_text, first_attribute, flatten_pair
+from tfnmt.formats.entries import Entry, Skipped, entry
 from tfnmt.formats.lines import open_bytes
-from tfnmt.formats.safe_xml import Element, finished_elements, local_name
+from tfnmt.formats.xml.inline import all_text, first_attribute, flatten_pair
+from tfnmt.formats.xml.parsing import Element, finished_elements, local_name
 
 XLIFF_SUFFIXES = {".xlf", ".xliff", ".sdlxliff", ".mqxliff", ".mxliff"}
 UNTRANSLATED_STATES = {"new", "needs-translation", "initial"}
@@ -105,4 +105,6 @@ def read_xliff(path: Path, direction: Direction) -> Iterator[Entry]:
                 yield Skipped.FUZZY
             else:
                 for source, target in sentences(unit.source, unit.target):
-                    yield pair(*flatten_pair(source, target), swapped)
+                    yield entry(
+                        path, *flatten_pair(source, target), context=unit.element.get("id", ""), swapped=swapped
+                    )

@@ -8,7 +8,7 @@ from pathlib import Path
 from tfnmt.base.errors import UserError
 from tfnmt.base.files import replacing
 from tfnmt.base.languages import normalise
-from tfnmt.formats.lines import format_suffix, is_gzipped
+from tfnmt.formats.names import format_suffix, is_gzipped
 from tfnmt.formats.po import PO_SUFFIXES
 from tfnmt.formats.xliff import XLIFF_SUFFIXES
 from tfnmt.pretranslation.fill_po import fill_po

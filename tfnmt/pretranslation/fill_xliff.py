@@ -4,10 +4,10 @@ import io
 import re
 
 from tfnmt.base.errors import UserError
-from tfnmt.formats.inline import Inline
 from tfnmt.formats.lines import open_bytes
 from tfnmt.formats.xliff import REVIEW_SUBSTATE, Unit, languages_of, parse_xliff, sections, units
-from tfnmt.formats.xml_editor import XmlEditor, with_attributes
+from tfnmt.formats.xml.editor import XmlEditor, with_attributes
+from tfnmt.formats.xml.inline import Inline
 from tfnmt.pretranslation.filling import Job, Outcome
 from tfnmt.pretranslation.placeholders import Message, translate_messages
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from tfnmt.formats.inline import TAG, free_numbers
+from tfnmt.formats.xml.inline import TAG, free_numbers
 
 Translate = Callable[[list[str]], list[str]]
 

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tfnmt.base.errors import UserError
-from tfnmt.formats.lines import MAX_LINE_CHARACTERS, format_suffix, read_lines, wrong_line_ends
+from tfnmt.formats.lines import MAX_LINE_CHARACTERS, read_lines, wrong_line_ends
+from tfnmt.formats.names import format_suffix
 
 SAMPLE_ROWS = 200
 JSON_SUFFIXES = {".jsonl", ".ndjson", ".json"}

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator
 from itertools import count
 from typing import Literal
 
-from tfnmt.formats.safe_xml import Element, local_name
+from tfnmt.formats.xml.parsing import Element, local_name
 
 TAG = re.compile(r"</?[gx](\d+)/?>")
 WRAPPERS = {"g", "pc", "hi", "mrk"}

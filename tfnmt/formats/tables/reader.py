@@ -5,10 +5,10 @@ from itertools import chain, islice
 from pathlib import Path
 
 from tfnmt.base.languages import parse
-from tfnmt.formats.columns import Layout
 from tfnmt.formats.direction import Direction
-from tfnmt.formats.entries import Entry, Skipped, pair
-from tfnmt.formats.rows import SAMPLE_ROWS, read_rows
+from tfnmt.formats.entries import Entry, Skipped, entry
+from tfnmt.formats.tables.columns import Layout
+from tfnmt.formats.tables.rows import SAMPLE_ROWS, read_rows
 
 
 def read_table(path: Path, direction: Direction, columns: Sequence[str], encoding: str) -> Iterator[tuple[int, Entry]]:
@@ -30,4 +30,4 @@ def read_table(path: Path, direction: Direction, columns: Sequence[str], encodin
             if -1 not in language_columns:
                 codes = [parse(row.cell(index)) for index in language_columns]
                 swapped = direction.orient(path, *(codes[::-1] if is_reversed else codes))
-            yield row.line, pair(row.cell(layout.source), row.cell(layout.target), swapped)
+            yield row.line, entry(path, row.cell(layout.source), row.cell(layout.target), swapped=swapped)

@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass
 from xml.sax.saxutils import escape
 
-from tfnmt.formats.inline import Part
-from tfnmt.formats.safe_xml import Element
+from tfnmt.formats.xml.inline import Part
+from tfnmt.formats.xml.parsing import Element
 
 QUOTED = r"""(?:"[^"]*"|'[^']*')"""
 MARKUP = re.compile(

@@ -8,8 +8,8 @@ from pathlib import Path
 from tfnmt.base.errors import UserError
 from tfnmt.base.languages import likely_code
 from tfnmt.formats.direction import Direction, agree
-from tfnmt.formats.headings import language_of, role_of
-from tfnmt.formats.rows import Row
+from tfnmt.formats.tables.headings import language_of, role_of
+from tfnmt.formats.tables.rows import Row
 
 MAX_TITLE_ROWS = 10
 NOT_TEXT = re.compile(r"[-+#(]?\d([\d.,:/)-]|\s\d{3}|[eE][-+])*|\d{4}-\d\d-\d\d[ T].*|CC[- ]BY.*|https?://\S+")
