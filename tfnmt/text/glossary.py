@@ -4,11 +4,21 @@ import tensorflow as tf
 
 from tfnmt.base.errors import UserError
 from tfnmt.text import patterns
-from tfnmt.text.cleaning import fold, repair
-from tfnmt.text.pieces import cut, join, lower, table
+from tfnmt.text.characters import LETTERS, MARKS
+from tfnmt.text.markup import mark_markup
+from tfnmt.text.normalising import normalise, repair
+from tfnmt.text.pieces import Pieces, cut, join, lower, table
 
-# Terms match whole units: a word, one Chinese character or mark, or a stretch of markup.
-UNIT = rf"{patterns.EXACT}|{patterns.MARKUP}|[\w{patterns.LETTERS}]+|[^\s\pZ]|\n"
+# Terms match whole units: a word, one Chinese character or mark, a number, a code, or a stretch of markup.
+UNIT = patterns.any_of(
+    patterns.EXACT,
+    patterns.MARKED,
+    patterns.WHOLE,
+    patterns.IDENTIFIER,
+    patterns.NUMBER,
+    rf"[\w{LETTERS}]+",
+    r"[^\s\pZ]|\n",
+)
 PREFIX = "…"  # in a table, for the start of a longer term
 
 
@@ -25,9 +35,9 @@ class Glossary(tf.Module):
         self.exact, self.any_case = table(entries(terms, False)), table(entries(any_case, True))
 
     def mark(self, rows: tf.Tensor) -> tf.Tensor:
-        pieces = cut(repair(rows) + "\n", UNIT)  # the line break keeps a term from spanning two rows
+        pieces = cut_units(repair(rows) + "\n")  # the line break keeps a term from spanning two rows
         places = tf.cast(tf.where(pieces.matched)[:, 0], tf.int32)
-        units = fold(tf.gather(pieces.text, places))
+        units = normalise(tf.gather(pieces.text, places))
         exact, any_case = longest(units, self.exact), longest(lower(units), self.any_case)
         sizes, marks = (tf.where(exact[0] >= any_case[0], *both) for both in zip(exact, any_case, strict=True))
 
@@ -40,10 +50,16 @@ class Glossary(tf.Module):
         return tf.strings.regex_replace(join(text, pieces.owner, tf.size(rows)), r"\n$", "")
 
 
+def cut_units(texts: tf.Tensor) -> Pieces:
+    """Markup and very long words are marked first, as they are for spans, and become units."""
+    pieces = cut(mark_markup(texts), UNIT)
+    return pieces._replace(text=tf.strings.regex_replace(pieces.text, f"[{MARKS}]", ""))
+
+
 def entries(terms: dict[str, str], ignore_case: bool) -> dict[str, str]:
     """Each term's units, joined by spaces, and every start of them."""
-    pieces = cut(tf.constant([" ".join(source.split()) for source in terms], tf.string), UNIT)
-    units, owner = fold(pieces.text[pieces.matched]), pieces.owner[pieces.matched]
+    pieces = cut_units(tf.constant([" ".join(source.split()) for source in terms], tf.string))
+    units, owner = normalise(pieces.text[pieces.matched]), pieces.owner[pieces.matched]
     keys = join(lower(units) if ignore_case else units, owner, len(terms), " ").numpy()
     found: dict[str, str] = {}
     for key, target in zip(keys, terms.values(), strict=True):
@@ -80,10 +96,13 @@ def longest(units: tf.Tensor, terms: tf.lookup.StaticHashTable) -> tuple[tf.Tens
 
 def leftmost(starts: tf.Tensor, ends: tf.Tensor) -> tf.Tensor:
     """Which of these stretches, sorted by start, are kept if each must begin after the last kept one."""
-    following = tf.searchsorted(starts, ends)
-    _, kept = tf.while_loop(
-        lambda at, _: at < tf.size(starts),
-        lambda at, kept: (following[at], tf.tensor_scatter_nd_update(kept, [[at]], [True])),
-        (tf.constant(0), tf.zeros_like(starts, tf.bool)),
-    )
-    return kept
+    count = tf.size(starts)
+    following = tf.concat([tf.searchsorted(starts, ends), [count]], axis=0)
+
+    def double(jumps: tf.Tensor, kept: tf.Tensor) -> tuple:
+        """Each turn keeps as many more as are kept already, and makes the jumps twice as long."""
+        return tf.gather(jumps, jumps), tf.concat([kept, tf.gather(jumps, kept)], axis=0)
+
+    shapes = (tf.TensorShape([None]),) * 2
+    _, kept = tf.while_loop(lambda _, kept: kept[-1] < count, double, (following, tf.zeros([1], tf.int32)), shapes)
+    return tf.math.bincount(kept, minlength=count + 1)[:count] > 0

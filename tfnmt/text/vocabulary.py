@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections import Counter
-from dataclasses import asdict, dataclass, replace
+from collections import Counter, defaultdict
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -11,7 +11,7 @@ import numpy as np
 import sentencepiece
 
 from tfnmt.base.writing_systems import UNSPACED, is_common
-from tfnmt.text.patterns import STAND_INS
+from tfnmt.text.conventions import Conventions
 from tfnmt.text.shortlist import Shortlist
 from tfnmt.text.subwords import train_subwords
 
@@ -26,37 +26,48 @@ class Vocabulary:
     sentence_characters: int  # longer sources are translated clause by clause
     length_ratio: float  # target tokens a source token
     sentence_joiner: str
+    conventions: Conventions | None = None  # None in format 1
+    # Tokens that could spell a number, markup or a name, each with the source tokens that it may translate.
+    restrictions: dict[int, list[int]] = field(default_factory=dict)
     shortlist: Shortlist | None = None
 
     @cached_property
+    def processor(self) -> sentencepiece.SentencePieceProcessor:
+        return sentencepiece.SentencePieceProcessor(model_proto=self.subwords)
+
+    @cached_property
     def pieces(self) -> list[str]:
-        processor = sentencepiece.SentencePieceProcessor(model_proto=self.subwords)
-        return processor.id_to_piece(list(range(len(processor))))
+        return self.processor.id_to_piece(list(range(len(self.processor))))
 
     @cached_property
     def restricted(self) -> np.ndarray:
         """Flags [vocabulary] of the tokens that search may write only as a copy of the source's, or if `licensed`."""
-        return np.zeros(len(self), bool)
+        return np.isin(np.arange(len(self)), list(self.restrictions))
 
     @cached_property
     def licensed(self) -> np.ndarray:
         """int32 [vocabulary, n], padded with PAD: the restricted tokens that may translate each source token."""
-        return np.zeros((len(self), 1), np.int32)
+        by_source = defaultdict[int, list[int]](list)
+        for token, sources in self.restrictions.items():
+            for source in sources:
+                by_source[source].append(token)
+        licensed = np.zeros((len(self), max(map(len, by_source.values()), default=1)), np.int32)
+        for source, tokens in by_source.items():
+            licensed[source, : len(tokens)] = tokens
+        return licensed
 
     def __len__(self) -> int:
         return len(self.pieces)
 
     @classmethod
-    def learn(cls, sources: list[str], targets: list[str], subwords: bytes) -> "Vocabulary":
-        """From cleaned sentences."""
-        counts = Counter("".join(sources))
-        known = {c for c, count in counts.items() if c.isalnum() or c in ".,;:!?'\"-" or count >= SIGHTINGS}
+    def measure(cls, sources: list[str], targets: list[str], subwords: bytes) -> "Vocabulary":
+        """From sentences as the model reads and writes them."""
         processor = sentencepiece.SentencePieceProcessor(model_proto=subwords)
         stride = 1 + len(sources) // 5000
         source_tokens, target_tokens = (sum(map(len, processor.encode(s[::stride]))) for s in (sources, targets))
         return cls(
             subwords=subwords,
-            source_characters="".join(sorted(known - set(STAND_INS))),
+            source_characters=known_characters(sources),
             spellings=usual_spellings(sources),
             sentence_characters=int(np.clip(2 * np.percentile([len(s) for s in sources], 99), 120, 400)),
             length_ratio=target_tokens / max(source_tokens, 1),
@@ -65,18 +76,7 @@ class Vocabulary:
 
     @classmethod
     def train(cls, sources: list[str], targets: list[str], size: int, unit: str = "subword") -> "Vocabulary":
-        return cls.learn(sources, targets, train_subwords(sources + targets, size, unit))
-
-    def widened(self, sources: list[str], targets: list[str]) -> "Vocabulary":
-        """For fine-tuning: the same tokens, knowing the new text as well as the old."""
-        new = self.learn(sources, targets, self.subwords)
-        return replace(
-            self,
-            source_characters="".join(sorted({*self.source_characters, *new.source_characters})),
-            spellings=new.spellings | self.spellings,
-            sentence_characters=max(self.sentence_characters, new.sentence_characters),
-            length_ratio=max(self.length_ratio, new.length_ratio),
-        )
+        return cls.measure(sources, targets, train_subwords(sources + targets, size, unit))
 
     def save(self, folder: Path) -> None:
         facts = asdict(replace(self, shortlist=None))
@@ -90,7 +90,16 @@ class Vocabulary:
     def load(cls, folder: Path) -> "Vocabulary":
         facts = json.loads((folder / "vocabulary.json").read_text("utf-8"))
         shortlist = Shortlist.load(folder / "shortlist.npz") if (folder / "shortlist.npz").exists() else None
+        if facts.get("conventions"):
+            facts["conventions"] = Conventions.from_json(facts["conventions"])
+        facts["restrictions"] = {int(token): sources for token, sources in facts.get("restrictions", {}).items()}
         return cls(subwords=(folder / "subwords.model").read_bytes(), shortlist=shortlist, **facts)
+
+
+def known_characters(sentences: list[str]) -> str:
+    counts = Counter("".join(sentences))
+    known = (c for c, count in counts.items() if c.isalnum() or count >= SIGHTINGS)
+    return "".join(sorted(character for character in {*known, *".,;:!?'\"-"} if character >= " "))
 
 
 def usual_spellings(sentences: list[str], most: int = 20_000) -> dict[str, str]:

@@ -1,0 +1,117 @@
+"""Names and acronyms are copied, unless the corpus shows that they are translated. So are words and symbols
+with a character that training never saw."""
+
+import enum
+from collections.abc import Mapping
+
+import tensorflow as tf
+
+from tfnmt.text.characters import KINDS, NAME, TERM, VALUE, WORD_CHARACTERS, character_class
+from tfnmt.text.normalising import normalise
+from tfnmt.text.pieces import Found, contains, lower, matches, when_any
+from tfnmt.text.spans import ORDINARY, Masked, refine
+
+LETTER = f"[{WORD_CHARACTERS}]"
+KEY_MARK = "(?:&amp;|[&_~])"  # before an accelerator key
+BRACKETED_KEY = r"\([&_~][A-Za-z]\)"  # as in 保存(&S)
+PREFIX, SUFFIX = 5, 7  # so many letters in common make a new word kin to a known one
+
+
+class Seen(enum.IntFlag):
+    """What the corpus showed of a word. The first two are of one spelling, the others of its lowercase form."""
+
+    COPIED = enum.auto()
+    TRANSLATED = enum.auto()
+    ORDINARY = enum.auto()
+    STRESSABLE = enum.auto()  # in capitals it is a stressed word, as NOT is, and no acronym
+    HAS_PREFIX = enum.auto()  # the key is the start of an ordinary word
+    HAS_SUFFIX = enum.auto()
+    LOWERCASE_IN_TARGETS = enum.auto()
+
+
+def word_keys(words: tf.Tensor) -> tf.Tensor:
+    """Words are stored as hashes, so that a model's files do not list its corpus's rare names."""
+    return tf.strings.to_hash_bucket_fast(words, 2**48)
+
+
+class Words(tf.Module):
+    def __init__(self, seen: Mapping[int, int]) -> None:
+        super().__init__()
+        keys, flags = tf.constant([-1, *seen], tf.int64), tf.constant([0, *seen.values()], tf.int64)
+        self.table = tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(keys, flags), 0)
+
+    def flags(self, words: tf.Tensor) -> tf.Tensor:
+        return tf.reshape(self.table.lookup(word_keys(words)), [-1])
+
+
+def has(flags: tf.Tensor, flag: Seen) -> tf.Tensor:
+    return tf.bitwise.bitwise_and(flags, int(flag)) != 0
+
+
+class NameFinder:
+    """`words` is None under the rules of format 1, which know only unseen characters."""
+
+    def __init__(self, known_characters: str, words: Words | None, capitals_mark_names: bool, unspaced: bool) -> None:
+        self.words, self.capitals_mark_names, self.unspaced = words, capitals_mark_names, unspaced
+        self.known = rf"{character_class(known_characters)}\s\v\pZ\x{{85}}"
+        # Only words with something special are looked at, unless a word in letters is special in itself.
+        special = [rf"[^\PL{self.known}]", rf"{LETTER}[^\PM{self.known}]"]
+        if words:
+            special += [LETTER if unspaced else r"\p{Lu}", KEY_MARK + LETTER]
+        self.pattern = rf"{LETTER}*(?:(?:{'|'.join(special)}){LETTER}*)+|\\'|[^\pL{self.known}{KINDS}]+"
+        self.pattern = f"{BRACKETED_KEY}|{self.pattern}"
+
+    def in_sources(self, masked: Masked) -> Masked:
+        return refine(masked, self.pattern, lambda found: self.kinds(found, masked.text))
+
+    def kinds(self, found: Found, rows: tf.Tensor) -> tf.Tensor:
+        spelled = normalise(without_key_marks(found.text) if self.words else found.text)
+        lowercase = lower(spelled)
+        # The model never meets the capitals of a word that it reads in lower case.
+        recased = self.capitals_mark_names | matches(spelled, r"\P{Ll}*\p{Lu}\p{Lu}\P{Ll}*")
+        is_span = ~matches(tf.where(recased, lowercase, spelled), f"[{self.known}]*")
+        has_letters = contains(spelled, r"\pL")
+        if self.words:
+            is_span |= has_letters & self.is_name(self.words, found, spelled, lowercase, rows)
+            is_span &= ~matches(found.text, rf"{BRACKETED_KEY}|\\'")
+        return tf.where(is_span, tf.where(has_letters, kinds_of_names(spelled), VALUE), ORDINARY)
+
+    def is_name(
+        self, words: Words, found: Found, spelled: tf.Tensor, lowercase: tf.Tensor, rows: tf.Tensor
+    ) -> tf.Tensor:
+        exact, general = words.flags(spelled), words.flags(lowercase)
+        ordinary = has(general, Seen.ORDINARY)
+        capitalised, in_capitals = matches(spelled, r"\p{Lu}\P{Lu}*"), matches(spelled, r"\p{Lu}\p{Lu}\P{Ll}*")
+        shouted = tf.gather(is_shouted(rows), found.owner)
+
+        def is_kin() -> tf.Tensor:
+            """Of an unseen word whose capital may be the sentence's or a title's."""
+            start = tf.strings.substr(lowercase, 0, PREFIX, "UTF8_CHAR")
+            end = tf.strings.regex_replace(lowercase, f"^.*(.{{{SUFFIX}}})$", r"\1")
+            related = has(words.flags(start), Seen.HAS_PREFIX) | has(words.flags(end), Seen.HAS_SUFFIX)
+            before = tf.gather_nd(found.pieces.text, found.places - 1)
+            in_prose = tf.gather(contains(rows, r"(?:^|\s)\p{Ll}{4}"), found.owner)
+            is_inner = contains(before, r"""\p{Ll},?\s+["'“‘(]?$""") | (before == " ") & in_prose
+            return related & ~is_inner
+
+        unseen = (capitalised | in_capitals & shouted) & ~ordinary
+        ordinary |= unseen & when_any(unseen, is_kin, unseen)
+        is_word = tf.where(capitalised, ordinary | (not self.capitals_mark_names), False)
+        is_word |= in_capitals & (shouted & ordinary | has(general, Seen.STRESSABLE))
+        is_word |= (spelled == lowercase) & (ordinary | (not self.unspaced))
+        # A mark inside a word, or _ anywhere, is an accelerator key only if the rest is a word that we know.
+        is_word &= has(general, Seen.ORDINARY) | ~contains(found.text, rf"\pL{KEY_MARK}|_")
+        return has(exact, Seen.COPIED) | ~(is_word | has(exact, Seen.TRANSLATED))
+
+
+def kinds_of_names(words: tf.Tensor) -> tf.Tensor:
+    return tf.where(contains(words, r"\pL\p{Lu}|\PL&"), TERM, NAME)
+
+
+def without_key_marks(texts: tf.Tensor) -> tf.Tensor:
+    return tf.strings.regex_replace(texts, rf"{KEY_MARK}(\pL)", r"\1")
+
+
+def is_shouted(masked_texts: tf.Tensor) -> tf.Tensor:
+    """Whether a text has no small letters, or two words in capitals side by side."""
+    return ~contains(masked_texts, r"[\p{Ll}\p{Lo}]") | contains(masked_texts, r"\p{Lu}\p{Lu} \p{Lu}\p{Lu}")
