@@ -2,14 +2,15 @@ import os
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
+from hypothesis import Phase, settings
 
 import tfnmt
 from tests.commands import TINY, run
 from tfnmt.base import runtime
 
 runtime.start()
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+# Shrinking a failure would call a model thousands of times.
+settings.register_profile("seeded", derandomize=True, phases=[Phase.explicit, Phase.generate], deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 
 

@@ -7,6 +7,7 @@ from tfnmt.text.glossary import Glossary
 TERMS = {
     "red car": "Rotwagen", "car": "PKW", "car park": "Parkplatz", "park bench seat": "Sitz", "WHO": "WGO",
     "May": "Mai", "may": "darf", "café": "Bistro", "COVID-19": "Corona", "机器学习": "machine learning", "C++": "Cpp",
+    "911": "112", "SKU": "Nummer",
 }  # fmt: skip
 
 
@@ -22,6 +23,8 @@ TERMS = {
         ("cafe\u0301 COVID-19 C++", "⟦Bistro⟧ ⟦Corona⟧ ⟦Cpp⟧"),
         ("学机器学习吧", "学⟦machine learning⟧吧"),
         ("`car` {car} https://a.org/car ⟦car⟧ <b>car</b>\n", "`car` {car} https://a.org/car ⟦car⟧ <b>⟦PKW⟧</b>\n"),
+        ("911 for 1,911.00 or SKU-1207 car_park", "⟦112⟧ for 1,911.00 or SKU-1207 car_park"),
+        ("{car, plural, one {a car}} **car**", "{car, plural, one {a ⟦PKW⟧}} **⟦PKW⟧**"),
         ("", ""),
     ],
 )

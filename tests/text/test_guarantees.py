@@ -11,12 +11,14 @@ from hypothesis import strategies as st
 from tests.models import random_model
 from tfnmt.config.search import MAX_ROW_BYTES, SearchConfig
 from tfnmt.inference.graph_translator import GraphTranslator
-from tfnmt.text.vocabulary import Vocabulary
 
 FREE = [
     "https://example.org/a_b?x=1",
     "me@example.org",
     "823123532",
+    "-73%",
+    "GitLab",
+    "SITE_URL",
     "A-1207",
     "%1$s",
     "%(n)s",
@@ -26,7 +28,7 @@ FREE = [
     "😀",
     "Иван",
 ]
-IN_TURN = ["%s", "%d", "%@", "{}", "<br/>"]
+IN_TURN = ["%s", "%d", "%@", "{}", "<x/>"]
 WORDS = ["the", "dog", "runs", "a", "runs.", "The", "dog,", "\n"]
 PLAIN = st.sampled_from(WORDS + FREE + IN_TURN + ["cat", "⟦just so⟧"])
 TREES = st.recursive(
@@ -39,15 +41,23 @@ TREES = st.recursive(
 
 
 @pytest.fixture(scope="module")
-def translator():
-    sources = [" The dog runs, the cat runs.", " a dog"] * 10
-    vocabulary = Vocabulary.train(sources, [" Der Hund rennt, die Katze rennt.", " ein Hund"] * 10, 330)
+def translator(vocabulary):
     model = random_model(spread=1.0, vocabulary_size=len(vocabulary))
-    # Most of so small a vocabulary is bytes, which could spell a span by chance.
-    model.lexicon.bias.assign(
-        [-30.0 * (piece[:3] == "<0x" and "20" < piece[3:5] < "80") for piece in vocabulary.pieces]
-    )
     return GraphTranslator([model], vocabulary, SearchConfig(beam_size=3), {"cat": "Mieze"})
+
+
+def nesting(text):
+    """The tags' tree, whatever the order of siblings."""
+    stack = [[]]
+    for closing, name in re.findall("<(/?)([biu])>", text):
+        if closing:
+            children = sorted(stack.pop())
+            assert stack[-1][-1] == (name,)
+            stack[-1][-1] = (name, children)
+        else:
+            stack[-1].append((name,))
+            stack.append([])
+    return sorted(*stack)
 
 
 @settings(max_examples=40)
@@ -61,8 +71,18 @@ def test_every_span_comes_out_exactly_once_in_every_hypothesis(translator, texts
             assert [written.count(x) for x in ("Mieze", "just so", "\n")] == [
                 text.count(x) for x in ("cat", "just so", "\n")
             ]
-            ordered = "</?[biu]>|" + "|".join(map(re.escape, IN_TURN))
-            assert re.findall(ordered, written) == re.findall(ordered, text)
+            in_turn = "|".join(map(re.escape, IN_TURN))
+            assert re.findall(in_turn, written) == re.findall(in_turn, text)
+            assert nesting(written) == nesting(text)
+            assert sorted(re.findall(r"\d+", written)) == sorted(re.findall(r"\d+", text))
+
+
+@given(
+    st.lists(st.sampled_from(["dog", "the", "Save", "7", "%s"]), max_size=4), st.sampled_from(["", ":", "!", "?", "."])
+)
+def test_the_key_and_the_ending_come_back(translator, words, ending):
+    (written,) = translator.best([" ".join(["&Dog", *words]) + ending])
+    assert len(re.findall(r"&\w", written)) == 1 and re.search("[.:!?]*$", written)[0] == ending
 
 
 @given(st.lists(st.binary(max_size=30) | st.text(max_size=30).map(str.encode), max_size=5))
@@ -85,7 +105,12 @@ def test_a_row_past_the_limit_is_refused_alone(translator):
 
 
 def test_spelling_variants_are_translated_alike(translator):
-    assert len(set(translator.best(["The dog runs", "THE DOG RUNS", "The\xa0dog  runs", "Ｔhe do\xadg runs"]))) == 1
+    assert len(set(translator.best(["The dog runs", "The Dog Runs", "The\xa0dog  runs", "Ｔhe do\xadg runs"]))) == 1
+
+
+def test_capitals_change_only_the_case(translator):
+    plain, capitals = translator.best(["The dog runs", "THE DOG RUNS"])
+    assert capitals == plain.upper()
 
 
 def test_a_paragraph_is_its_sentences_joined(translator):

@@ -1,3 +1,5 @@
+import tempfile
+
 import pytest
 import tensorflow as tf
 from hypothesis import given
@@ -32,6 +34,13 @@ def test_words_and_characters(unit, expected):
     assert [
         name.decode() for name in subwords.names(subwords.encode(tf.constant([" the god"]))[0, :-1]).numpy()
     ] == expected
+
+
+@pytest.mark.parametrize("unit", ["subword", "word"])
+def test_a_model_holds_no_chinese_sentence_and_no_path(unit):
+    sentence = "老师昨天在市场买了三本书"
+    model = train_subwords([f" {sentence}"] * 50, 8000, unit)
+    assert sentence[:7].encode() not in model and tempfile.gettempdir().encode() not in model
 
 
 def test_the_ids_that_search_skips_are_the_control_bytes(subwords):

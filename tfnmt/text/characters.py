@@ -8,12 +8,13 @@ from tfnmt.base import ids
 # Masked text has one of these for each span, by its kind.
 NUMBER = "\x08"
 NAME = "\x17"  # a word that may be part of a longer name
+INITIAL = "\x16"  # one capital letter
 TERM = "\x18"  # an acronym, an identifier or a glossary's term
 SYMBOL = "\x19"  # such as % or €, which belongs to a number beside it
 VALUE = "\x1b"  # any other span that stands where a word could
 OPENING, CLOSING = "\x0e", "\x0f"  # markup that wraps words
 BREAK = "\x1c"  # markup that no sentence goes on through
-VALUE_KINDS = NUMBER + NAME + TERM + SYMBOL + VALUE
+VALUE_KINDS = NUMBER + NAME + INITIAL + TERM + SYMBOL + VALUE
 KINDS = VALUE_KINDS + OPENING + CLOSING + BREAK
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 import tensorflow as tf
 
-from tfnmt.text.characters import KINDS, NAME, TERM, VALUE, WORD_CHARACTERS, character_class
+from tfnmt.text.characters import INITIAL, KINDS, NAME, TERM, VALUE, WORD_CHARACTERS, character_class
 from tfnmt.text.normalising import normalise
 from tfnmt.text.pieces import Found, contains, lower, matches, when_any
 from tfnmt.text.spans import ORDINARY, Masked, refine
@@ -105,7 +105,7 @@ class NameFinder:
 
 
 def kinds_of_names(words: tf.Tensor) -> tf.Tensor:
-    return tf.where(contains(words, r"\pL\p{Lu}|\PL&"), TERM, NAME)
+    return tf.where(contains(words, r"\pL\p{Lu}|\PL&"), TERM, tf.where(matches(words, r"\p{Lu}"), INITIAL, NAME))
 
 
 def without_key_marks(texts: tf.Tensor) -> tf.Tensor:

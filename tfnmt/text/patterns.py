@@ -110,7 +110,7 @@ BREAK = any_of(
 STRAY = rf"""[{{}}{CONTROL}{MARKS}\x{{2066}}-\x{{2069}}\x{{200e}}\x{{200f}}\x{{202a}}-\x{{202e}}]|&&|\\["\\]"""
 
 # Ordinary text that must be matched, lest a part of it be taken for a span: dots, dashes and accelerator keys.
-NOT_A_SPAN = any_of(r"\.\.\.+|\b--+", r"\b(?:[A-Z][a-z]*_[a-z]+|_[A-Za-z][a-z]*)\b", r"&amp;[A-Z]")
+NOT_A_SPAN = any_of(r"\.\.\.+|--+", r"\b(?:[A-Z][a-z]*_[a-z]+|_[A-Za-z][a-z]*)\b", r"&amp;[A-Z]")
 
 # A glossary's term may be one of these, but is never looked for inside one.
 WHOLE = any_of(DOCTEST, QUOTED_CODE, CODE_ELEMENT, TAG, ENTITY, URL, EMAIL, DOMAIN, PATH, PLACEHOLDER, KEYCAP)

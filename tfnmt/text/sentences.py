@@ -2,7 +2,7 @@
 
 import tensorflow as tf
 
-from tfnmt.text.characters import BREAK, CLOSING, JOINER, NAME, NUMBER, OPENING
+from tfnmt.text.characters import BREAK, CLOSING, INITIAL, JOINER, NAME, NUMBER, OPENING
 from tfnmt.text.pieces import Pieces, contains, replace_all, split, when_any
 
 BOUNDARY, NO_BOUNDARY = "\x1e", "\x1f"  # masked text has no control characters of its own
@@ -12,7 +12,8 @@ ABBREVIATIONS = "Mrs?|Ms|Dr|Prof|St|Mt|Jr|Sr|Gen|Gov|Sen|Rep|Rev|Mme|Mlle|Hr|vs|
 BEFORE_NUMBERS = (
     "jan|feb|mar|apr|jun|jul|aug|sept?|oct|okt|nov|dec|dez|max|min|approx|ca|n[or]|fig|vol|pp?|ch|sec|tel|art|abs"
 )
-# A full stop after an initial or a number ends the sentence only before a word that commonly starts one.
+BEFORE_ORDINALS = r"[aiz]u?m|vom|d(?:er|ie|as|en|em|es)|bis|ab|seit|und|(?:ihr|sein|jede)\w*"  # German's am 3. Mai
+# A full stop after an initial or an ordinal ends the sentence only before a word that commonly starts one.
 STARTERS = (
     "A|An|The|This|That|These|Those|There|It|He|She|We|You|They|I|If|When|In|On|To|For|But|And|Then|Please|One|Two|Some"
     "|Der|Die|Das|Eine?|Er|Sie|Es|Wir|Ich|Wenn|Bitte|Le|La|Les|Une?|Il|Elle|El|Los"
@@ -26,10 +27,10 @@ def mark_sentences(texts: tf.Tensor) -> tf.Tensor:
     def marked() -> tf.Tensor:
         return replace_all(
             texts,
-            (rf"(\b[A-Z]|[{NUMBER}{NAME}])\. ", rf"\1.{NO_BOUNDARY}"),
+            (rf"(\b[A-Z]|{INITIAL}|\b(?i:{BEFORE_ORDINALS}) {NUMBER})\. ", rf"\1.{NO_BOUNDARY}"),
             (rf"{NO_BOUNDARY}((?:{STARTERS})[ ,])", r" \1"),
             (rf"(\b(?:{ABBREVIATIONS}|\pL\.\pL))\. ", rf"\1.{NO_BOUNDARY}"),
-            (rf"(\b(?i:{BEFORE_NUMBERS}))\. ([\d{NUMBER}])", rf"\1.{NO_BOUNDARY}\2"),
+            (rf"(\b(?i:{BEFORE_NUMBERS})|{NAME})\. ([\d{NUMBER}])", rf"\1.{NO_BOUNDARY}\2"),
             (rf"([.!?…।؟]{CLOSERS})[\s\pZ]+([^\p{{Ll}}\s\pZ.,;:!?)»{BOUNDARY}])", rf"\1{NEXT_SENTENCE}\2"),
             (rf"([。！？]+{CHINESE_CLOSERS})[\s\pZ]*", rf"\1{NEXT_SENTENCE}"),
             (r"(\p{Han}[!?]+)(\p{Han})", rf"\1{NEXT_SENTENCE}\2"),

@@ -10,6 +10,7 @@ from tfnmt.text.characters import (
     BREAK,
     CLOSING,
     CONTROL,
+    INITIAL,
     KINDS,
     MARKS,
     NAME,
@@ -42,7 +43,7 @@ KINDS_BY_PATTERN = (
 
 _TOUCHING = f"&?[{VALUE_KINDS}](?:[-./:_@=x×']?[{VALUE_KINDS}])*"
 _AMOUNT = f"{NUMBER}[ {NO_BREAK_SPACES}]?{SYMBOL}|{SYMBOL} {NUMBER}"
-_FULL_NAME = f"{NAME}(?:[ '-]{NAME})+"
+_FULL_NAME = rf"(?:(?:{NAME}[ '-]|{INITIAL}(?:\. ?|')))+{NAME}"
 
 
 class Masked(NamedTuple):
@@ -99,11 +100,11 @@ def join_touching(masked: Masked) -> Masked:
     joined = f"{_AMOUNT}|{_FULL_NAME}|{OPENING}{_TOUCHING}{CLOSING}|{_TOUCHING}"
 
     def kinds_of(found: Found) -> tf.Tensor:
-        is_name = matches(found.text, f"[{NAME}{TERM} '&-]+")
+        is_name = matches(found.text, f"[{NAME}{INITIAL}{TERM} .'&-]+")
         return tf.where(matches(found.text, _AMOUNT), NUMBER, tf.where(is_name, NAME, VALUE))
 
     masked = Masked(masked.text, without_brackets(masked.spans))
-    return when_any(contains(masked.text, f"[&{KINDS}].?{KIND}"), lambda: refine(masked, joined, kinds_of), masked)
+    return when_any(contains(masked.text, f"[&{KINDS}].?.?{KIND}"), lambda: refine(masked, joined, kinds_of), masked)
 
 
 def without_brackets(spans: tf.Tensor) -> tf.Tensor:

@@ -9,6 +9,7 @@ from tfnmt.text.characters import (
     CLOSING,
     CLOSINGS,
     CONTROL,
+    INITIAL,
     IS_ITALIC,
     IS_NAME,
     IS_NUMBER,
@@ -72,7 +73,7 @@ def partners(kinds: Found) -> tf.Tensor:
 
 def hints(kinds: tf.Tensor, spans: tf.Tensor) -> tf.Tensor:
     number = tf.where(spans == "1", IS_ONE, tf.where(matches(spans, r"(?:1[5-9]|20)\d\d"), IS_YEAR, IS_NUMBER))
-    other = tf.where((kinds == NAME) | (kinds == TERM), IS_NAME, tf.where(spans == "*", IS_ITALIC, ""))
+    other = tf.where(matches(kinds, f"[{NAME}{INITIAL}{TERM}]"), IS_NAME, tf.where(spans == "*", IS_ITALIC, ""))
     return tf.where(kinds == NUMBER, number, tf.where(kinds == CLOSING, "", other))
 
 
