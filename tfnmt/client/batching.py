@@ -12,7 +12,6 @@ from tfnmt.inference.contract import Arrays
 
 BATCH_ROWS = 64  # within the batch size of any sensibly configured server
 BATCH_BYTES = 20_000
-IN_FLIGHT = 4
 
 Result = TypeVar("Result")
 
@@ -45,10 +44,10 @@ def check_sizes(rows: Iterable[bytes], numbers: Iterable[int], noun: str = "Text
 
 
 def in_batches(
-    call: Callable[[Arrays], Sequence[Result]], inputs: Arrays, sized: Sequence[str] = ("text",)
+    call: Callable[[Arrays], Sequence[Result]], inputs: Arrays, in_flight: int, sized: Sequence[str] = ("text",)
 ) -> list[Result]:
-    """`call` on batches of the distinct rows of `inputs`, with a result for every row, in order. The rows of a
-    batch have about as many bytes in the `sized` inputs."""
+    """`call` on batches of the distinct rows of `inputs`, `in_flight` at a time, with a result for every row.
+    The rows of a batch have about as many bytes in the `sized` inputs."""
     columns = (column.tolist() if column.ndim == 1 else map(tuple, column.tolist()) for column in inputs.values())
     firsts: dict[tuple, int] = {}
     first_like = [firsts.setdefault(row, index) for index, row in enumerate(zip(*columns, strict=True))]
@@ -64,7 +63,7 @@ def in_batches(
         return call({name: column[batch] for name, column in inputs.items()})
 
     results: dict[int, Result] = {}
-    with ThreadPoolExecutor(IN_FLIGHT) as pool:
+    with ThreadPoolExecutor(in_flight) as pool:
         for batch, found in zip(batches, (pool.map if len(batches) > 1 else map)(call_on, batches), strict=True):
             results.update(zip(batch, found, strict=True))
     return [results[index] for index in first_like]

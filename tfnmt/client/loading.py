@@ -14,6 +14,8 @@ from tfnmt.config.serving import ClientConfig
 from tfnmt.exporting import model_card
 from tfnmt.runs.folder import Run
 
+REQUESTS_IN_FLIGHT = 4
+
 
 def load(
     model: str | Path,
@@ -32,7 +34,7 @@ def load(
     if unknown := [name for name in settings if not hasattr(search, name) and not hasattr(client, name)]:
         raise UserError(f"There is no setting {unknown[0]!r} for loading a model.")
     overrides = {name: value for name, value in settings.items() if hasattr(search, name) and name != "beam_size"}
-    run = Run(Path(model))
+    run, is_remote = Run(Path(model)), str(model).startswith("grpc://")
     if overrides and not run.exists():
         raise UserError(
             f"{flag(next(iter(overrides)))} is fixed in an export. Use the run's folder, or export it again."
@@ -44,7 +46,7 @@ def load(
         from tfnmt.client.local import RunModel
 
         opened, languages = RunModel(run, overrides), run.languages
-    elif str(model).startswith("grpc://"):
+    elif is_remote:
         from tfnmt.client.remote import RemoteModel
 
         opened, languages = RemoteModel(str(model), client), None
@@ -55,7 +57,7 @@ def load(
 
         opened = LoadedExport(version)
         languages = getattr(card, "languages", None) or ((card["source_lang"], card["target_lang"]) if card else None)
-    translator = Translator(opened, languages, settings.get("beam_size"))
+    translator = Translator(opened, languages, settings.get("beam_size"), REQUESTS_IN_FLIGHT if is_remote else None)
     if glossary:
         translator.use_glossary(glossary)
     if memory:

@@ -9,6 +9,7 @@ import numpy as np
 
 from tfnmt.base.errors import UserError
 from tfnmt.base.ids import IMPOSSIBLE
+from tfnmt.base.runtime import cores
 from tfnmt.client.batching import RowTooLong as RowTooLong
 from tfnmt.client.batching import as_rows, check_sizes, in_batches
 from tfnmt.config.search import SearchConfig
@@ -44,7 +45,9 @@ class Translator:
         model: Model,
         languages: tuple[str | None, str | None] | None = None,
         beam_size: int | None = None,
+        in_flight: int | None = None,
     ) -> None:
+        self.in_flight = in_flight or cores()  # batches at once
         self.model, self.known_languages, self.beam_size = model, languages, beam_size
         self.mark_terms: Callable[[np.ndarray], np.ndarray] | None = None
         self.look_up: Callable[[np.ndarray, np.ndarray, np.ndarray], Matches] | None = None
@@ -97,7 +100,7 @@ class Translator:
         if self.look_up or (self.mark_terms and self.has_memory) or beam_size is not None or self.beam_size:
             return [draft.translation for draft in self.drafts(texts, beam_size=beam_size)]
         rows = as_rows(texts)
-        return in_batches(translate_batch, {"text": self.marked(rows, range(len(rows)))})
+        return in_batches(translate_batch, {"text": self.marked(rows, range(len(rows)))}, self.in_flight)
 
     def drafts(
         self,
@@ -123,7 +126,9 @@ class Translator:
         inputs = {"source": as_rows(sources), "target": as_rows(targets)}
         if len(inputs["source"]) != len(inputs["target"]):
             raise UserError(f"There are {len(inputs['source'])} sources but {len(inputs['target'])} targets.")
-        scores = in_batches(lambda batch: self.model.predict("score", batch)["log_prob"].tolist(), inputs, [*inputs])
+        scores = in_batches(
+            lambda batch: self.model.predict("score", batch)["log_prob"].tolist(), inputs, self.in_flight, [*inputs]
+        )
         if refused := [number for number, score in enumerate(scores, 1) if score < IMPOSSIBLE / 2]:
             raise UserError(f"Pair {refused[0]} is too long to score. Split it into sentences.")
         return scores
@@ -163,7 +168,11 @@ class Translator:
 
         found = [self.look_up(texts, contexts, forms)] if self.look_up else []
         if "recall" in getattr(self.model, "signatures", ()):
-            found.append(in_graph.stacked(in_batches(recall, {"text": texts, "context": contexts, "form": forms})))
+            found.append(
+                in_graph.stacked(
+                    in_batches(recall, {"text": texts, "context": contexts, "form": forms}, self.in_flight)
+                )
+            )
         return in_graph.closest_of_both(*found) if len(found) > 1 else found[0]
 
     def marked(self, rows: np.ndarray, numbers: Iterable[int]) -> np.ndarray:
@@ -206,7 +215,7 @@ class Translator:
                 (details[row],) = unpack(self.model.predict(signature, {name: x[[row]] for name, x in batch.items()}))
             return details
 
-        details = in_batches(fully if in_detail else briefly, inputs)
+        details = in_batches(fully if in_detail else briefly, inputs, self.in_flight)
         if not all(detail.hypotheses and detail.hypotheses[0].score > IMPOSSIBLE / 2 for detail in details):
             raise UserError(REFUSED)
         return details
