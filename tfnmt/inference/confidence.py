@@ -9,6 +9,8 @@ from tfnmt.inference.records import Translated
 
 Calibration = Mapping[str, float]  # a coefficient for each sign
 
+DOUBT = 0.5  # multiplies the confidence in a fault that chrF would hardly notice, and a reader would
+
 
 class Signs(NamedTuple):
     """All are [rows], about each row's best translation."""
@@ -76,4 +78,9 @@ def confidence_of(translated: Translated, signs: Signs, calibration: Calibration
     expected = tf.sigmoid(tf.add_n([coefficients[name] * sign for name, sign in signs._asdict().items()]))
     row = translated.sentences.document.row
     is_searched = tf.math.unsorted_segment_sum(tf.ones_like(row), row, tf.size(expected)) > 0
+    is_converted = (
+        tf.math.unsorted_segment_max(tf.cast(translated.sentences.document.converted, tf.int32), row, tf.size(expected))
+        > 0
+    )
+    expected = tf.where(is_converted, DOUBT * expected, expected)
     return tf.where(translated.too_long, 0.0, tf.where(is_searched, expected, 1.0))

@@ -19,7 +19,7 @@ from tfnmt.inference.records import Translated
 from tfnmt.memory.matches import Matches
 from tfnmt.memory.plan import Outcome, Plan, Queries
 from tfnmt.memory.similarity import NO_FORM
-from tfnmt.text.cleaning import repair
+from tfnmt.text.normalising import repair
 
 Tensors = dict[str, tf.Tensor]
 

@@ -11,14 +11,13 @@ import tensorflow as tf
 
 from tfnmt.base.runtime import cores
 from tfnmt.formats.entries import Record
-from tfnmt.formats.lines import format_suffix
+from tfnmt.formats.names import Format, format_of
 from tfnmt.formats.pairs import PairReader
-from tfnmt.formats.po import PO_SUFFIXES
-from tfnmt.memory.cutting import cut_sentences
 from tfnmt.memory.index import KeyTable, WordIndex, stored
 from tfnmt.memory.keys import hashed, key_of, template_of, trimmed, words_of
 from tfnmt.memory.lookup import Entries, Memory
 from tfnmt.memory.similarity import NO_FORM
+from tfnmt.text.sentence_pairs import cut_sentences
 from tfnmt.text.spans import mask
 
 CHUNK = 5_000  # pairs analysed at once
@@ -72,7 +71,7 @@ def build_memory(records: Iterable[Record]) -> Memory:
 def chunks_of(records: Iterable[Record]) -> Iterator[Pairs]:
     def rows() -> Iterator[tuple]:
         for file, (path, group) in enumerate(groupby(records, lambda record: record.path)):
-            has_ids = format_suffix(path) not in PO_SUFFIXES
+            has_ids = format_of(path) != Format.PO
             for source, target, context, form, _ in group:
                 yield source, target, context, NO_FORM if form is None else form, file, has_ids or not context
 

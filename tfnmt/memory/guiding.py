@@ -18,9 +18,10 @@ from tfnmt.search.guides import Guides
 from tfnmt.search.interface import Searchable
 from tfnmt.text.pipeline import Document, Pipeline
 
-STRENGTH, POWER = 4.0, 4.0
+STRENGTH, POWER = 4.0, 2.0
 LEAST_GUIDING = 0.5  # similarity
 SHARP = 1.0
+MARGIN = 0.5
 GAP = 1.0
 MAP = 1.0
 MOST_BYTES = 2_000  # of either side of a match that guides
@@ -38,7 +39,7 @@ def guides_of(model: Searchable, pipeline: Pipeline, document: Document, matches
 
     def weigh() -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
         match = tf.stack([tf.gather(document.row, sentence), rank], axis=1)
-        old, target = pipeline.encode_pairs(tf.gather_nd(matches.source, match), tf.gather_nd(matches.target, match))
+        old, target = pipeline.encode_pairs(*(tf.gather_nd(side, match) for side in matches[:2]), drop_strays=True)
         new, similarity = tf.gather(document.source, sentence), tf.gather_nd(matches.similarity, match)
 
         def weigh_batch(numbers: tf.Tensor) -> tuple[tf.Tensor, ...]:
@@ -81,7 +82,7 @@ def weighed(model: Searchable, old: tf.Tensor, new: tf.Tensor, target: tf.Tensor
     width = tf.maximum(tf.shape(old)[1], tf.shape(new)[1])
     sources = tf.concat([tf.pad(side, [[0, 0], [0, width - tf.shape(side)[1]]]) for side in (old, new)], axis=0)
     before, after = tf.split(forced_token_log_probs(model, sources, tf.concat([target, tokens], axis=0)), 2)
-    return tokens, tf.exp(SHARP * tf.minimum(after - before, 0.0))
+    return tokens, tf.exp(SHARP * tf.minimum(after - before + MARGIN, 0.0))
 
 
 def renumbered(old: tf.Tensor, new: tf.Tensor, target: tf.Tensor) -> tf.Tensor:

@@ -4,9 +4,9 @@ import tensorflow as tf
 import tensorflow_text
 
 from tfnmt.base.writing_systems import UNSPACED_CHARACTERS
-from tfnmt.text.cleaning import fold
-from tfnmt.text.patterns import STAND_INS
-from tfnmt.text.pieces import lower, replace_all
+from tfnmt.text.characters import KINDS, VALUE, VALUE_KINDS
+from tfnmt.text.normalising import normalise
+from tfnmt.text.pieces import contains, lower, replace_all
 
 SPACE = r"[\s\v\pZ]"
 MOST_WORDS = 256  # edit distance is quadratic, so longer texts have no close matches
@@ -14,12 +14,15 @@ MOST_WORDS = 256  # edit distance is quadratic, so longer texts have no close ma
 
 def trimmed(texts: tf.Tensor) -> tf.Tensor:
     """Texts as they are compared: with composed accents, and no outer spaces."""
-    return replace_all(tensorflow_text.normalize_utf8(texts, "NFC"), (f"^{SPACE}+", ""), (f"{SPACE}+$", ""))
+    # Sorting a long run of accents would take quadratic time.
+    is_composable = contains(texts, r"[\pM\p{Hangul}]") & ~contains(texts, r"\pM{30}")
+    composed = tf.where(is_composable, tensorflow_text.normalize_utf8(tf.where(is_composable, texts, ""), "NFC"), texts)
+    return replace_all(composed, (f"^{SPACE}+", ""), (f"{SPACE}+$", ""))
 
 
 def template_of(masked: tf.Tensor) -> tf.Tensor:
     """What texts share if they differ only in their spans, or in the spelling of spaces and quotes."""
-    return replace_all(fold(masked), ("  +", " "))
+    return replace_all(normalise(masked), ("  +", " "))
 
 
 def hashed(texts: tf.Tensor, kind: str) -> tf.Tensor:
@@ -37,8 +40,9 @@ def words_of(templates: tf.Tensor) -> tf.RaggedTensor:
     spaced = replace_all(
         lower(templates),
         ("[&_]", ""),  # an accelerator key may stand inside a word
-        (rf"[^\pL\pM\pN {STAND_INS}]+", " "),
-        (f"[{UNSPACED_CHARACTERS}{STAND_INS}]", r" \0 "),
+        (f"[{VALUE_KINDS}]", VALUE),
+        (rf"[^\pL\pM\pN {KINDS}]+", " "),
+        (f"[{UNSPACED_CHARACTERS}{KINDS}]", r" \0 "),
     )
     places, words, _ = tf.raw_ops.StringSplit(input=spaced, delimiter=" ", skip_empty=True)
     owner = tf.cast(places[:, 0], tf.int32)

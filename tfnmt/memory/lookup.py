@@ -10,7 +10,7 @@ from tfnmt.memory.index import NONE, KeyTable, WordIndex
 from tfnmt.memory.keys import SPACE, hashed, key_of, template_of, trimmed, words_of
 from tfnmt.memory.matches import Matches
 from tfnmt.memory.similarity import ADAPTED, KNOWN, LEAST, MATCHES, NEAREST, NO_FORM
-from tfnmt.text.cleaning import repair
+from tfnmt.text.normalising import repair
 from tfnmt.text.pieces import contains
 from tfnmt.text.spans import mask
 

@@ -11,11 +11,11 @@ import tensorflow as tf
 
 from tfnmt.base.ids import IMPOSSIBLE
 from tfnmt.base.writing_systems import UNSPACED_CHARACTERS
-from tfnmt.memory.cutting import cut_sentences
 from tfnmt.memory.matches import Matches
 from tfnmt.memory.similarity import KNOWN, NEAREST
-from tfnmt.text.cleaning import repair
+from tfnmt.text.normalising import repair
 from tfnmt.text.pieces import Pieces, contains, join
+from tfnmt.text.sentence_pairs import cut_sentences
 
 ADAPTED_CONFIDENCE = 0.9
 ENDS_UNSPACED = rf"[{UNSPACED_CHARACTERS}。！？：；）」』][^\pL\pN]*$"
