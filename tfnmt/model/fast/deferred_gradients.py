@@ -48,11 +48,16 @@ class Deferred(NamedTuple):
         return [tf.raw_ops.TensorListGetItem(input_handle=handle, index=step, **kind) for handle in self.lists]
 
 
+class DeferredMatrix(NamedTuple):
+    matrix: Deferred
+    times_transpose: Callable[[tf.Tensor], tf.Tensor]  # dy Wᵀ, which each step back needs
+
+
 class Turn(NamedTuple):
     """The turn of a loop that is being traced."""
 
     step: tf.Tensor
-    matrices: dict[int, Deferred]  # by the `id` of each matrix that this turn has not yet used
+    matrices: dict[int, DeferredMatrix]  # by the `id` of each matrix that this turn has not yet used
 
 
 ENABLED = ContextVar("enabled", default=False)
@@ -84,7 +89,7 @@ def defer_rows(inputs: tf.Tensor) -> Callable[[tf.Tensor], tf.Tensor]:
     return read
 
 
-def defer_matrix(matrix: tf.Tensor, steps: tf.Tensor) -> Deferred:
+def defer_matrix(matrix: tf.Tensor, steps: tf.Tensor) -> DeferredMatrix:
     """For a matrix [k, n], or for one [batch, k, n] of each sentence's own."""
 
     def gradient(inputs: tf.Tensor, dy: tf.Tensor) -> tf.Tensor:
@@ -93,7 +98,12 @@ def defer_matrix(matrix: tf.Tensor, steps: tf.Tensor) -> Deferred:
         *batch, k, n = tf.unstack(tf.shape(matrix))
         return tf.matmul(tf.reshape(inputs, [*batch, -1, k]), tf.reshape(dy, [*batch, -1, n]), transpose_a=True)
 
-    return Deferred.of(matrix, steps, 2, gradient)
+    deferred = Deferred.of(matrix, steps, 2, gradient)
+    if matrix.dtype == tf.float32 and matrix.shape.rank == 2:
+        # In float32, oneDNN's product of a few rows is much slower when it has to transpose.
+        transposed = tf.transpose(deferred.value)
+        return DeferredMatrix(deferred, lambda dy: tf.matmul(dy, transposed))
+    return DeferredMatrix(deferred, lambda dy: tf.matmul(dy, deferred.value, transpose_b=True))
 
 
 def matmul(inputs: Tensor, matrix: Tensor) -> Tensor:
@@ -104,13 +114,10 @@ def matmul(inputs: Tensor, matrix: Tensor) -> Tensor:
     turn = TURN.get()
     if turn is None or id(matrix) not in turn.matrices:
         return ops.matmul(inputs, ops.cast(matrix, inputs.dtype))
-    deferred = turn.matrices.pop(id(matrix))  # a second use in one step takes the plain way
+    deferred, times_transpose = turn.matrices.pop(id(matrix))  # a second use in one step takes the plain way
 
     @tf.custom_gradient
     def handing_out(inputs: tf.Tensor, *_: tf.Tensor) -> tuple:
-        def back(dy: tf.Tensor) -> tuple:
-            return tf.matmul(dy, deferred.value, transpose_b=True), inputs, dy
-
-        return tf.matmul(inputs, deferred.value), back
+        return tf.matmul(inputs, deferred.value), lambda dy: (times_transpose(dy), inputs, dy)
 
     return handing_out(inputs, *deferred.slots(turn.step))
