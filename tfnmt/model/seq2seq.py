@@ -7,6 +7,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from tfnmt.base.errors import UserError
 from tfnmt.base.ids import PAD, START
 from tfnmt.config.model import ModelConfig
 from tfnmt.model import custom_encoder, format_1
@@ -133,6 +134,14 @@ class Seq2Seq(Configured, Trainable):
         model = cls(config, dtype="float32")
         model.encoder.use_cudnn = False
         return model
+
+    def portable_copy(self) -> "Seq2Seq":
+        """A `portable` model with this one's weights."""
+        if self.has_custom_encoder:
+            raise UserError("Only a model that reads text can be exported or validated. Use tfnmt.beam_search.")
+        copy = self.portable(self.config)
+        copy.set_weights(self.get_weights())
+        return copy
 
     def weights_read_once(self) -> AbstractContextManager:
         """Surrounds a search, so that its loop does not read the weights at every turn."""
