@@ -5,6 +5,7 @@ linear, a pattern that opens something gives up at the next opener, and a very l
 """
 
 from tfnmt.base.writing_systems import UNSPACED_CHARACTERS
+from tfnmt.formats import printf
 from tfnmt.text.characters import (
     CLOSING_START,
     CONTROL,
@@ -49,19 +50,17 @@ ENTITY = r"&(?:[a-zA-Z][a-zA-Z\d]+|#\d+|#[xX][\da-fA-F]+);"
 
 # Placeholders
 
-_CONVERSION = r"[-+#0]*(?:\d+|\*(?:\d+\$)?)?(?:\.(?:\d+|\*(?:\d+\$)?))?(?:hh|ll|[hlLqjzt])?[A-Za-z@]"
 _BRACES = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}"
-NAMED_PLACEHOLDER = any_of(rf"%(?:\d+\$|\([^()]+\)){_CONVERSION}", r"\{\{? ?[#/]?\w+ ?\}\}?")
+NAMED_PLACEHOLDER = any_of(f"%(?:{printf.NUMBERED}|{printf.NAMED}){printf.CONVERSION}", r"\{\{? ?[#/]?\w+ ?\}\}?")
 PLACEHOLDER = any_of(
-    r"%(?:\d+\$)?#@\w+@|%L\d\d?",  # Apple's and Qt's
     r"%[A-Z_][A-Z_\d]+%|%[a-z_]{3,}\b(?:%\B)?",
-    rf"%(?:\d+\$|\([^()]+\)|<\w+>)?{_CONVERSION}|%%|%\d\d?\b",
+    printf.DIRECTIVE,
     rf"[$%#]?{_BRACES}",
     r"\$t?\([^()]*\)|\$[A-Za-z_]\w*(?:\$\B)?",
     r"\B:[a-z]\w*",
 )
 # These take their arguments in turn, or have no name, so swapping two would swap what they stand for.
-SEQUENTIAL = rf"%{_CONVERSION}|\{{(?:[!:][^{{}}]*)?\}}|^{TAG}$"
+SEQUENTIAL = rf"{printf.SEQUENTIAL}|\{{(?:[!:][^{{}}]*)?\}}|^{TAG}$"
 
 # Addresses. Chinese right after one is the sentence going on, unless it follows / or =.
 

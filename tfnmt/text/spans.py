@@ -42,7 +42,7 @@ KINDS_BY_PATTERN = (
 )
 
 _TOUCHING = f"&?[{VALUE_KINDS}](?:[-./:_@=x×']?[{VALUE_KINDS}])*"
-_AMOUNT = f"{NUMBER}[ {NO_BREAK_SPACES}]?{SYMBOL}|{SYMBOL} {NUMBER}"
+_AMOUNT = f"[{NUMBER}{VALUE}][ {NO_BREAK_SPACES}]?{SYMBOL}|{SYMBOL} {NUMBER}"
 _FULL_NAME = rf"(?:(?:{NAME}[ '-]|{INITIAL}(?:\. ?|')))+{NAME}"
 
 
