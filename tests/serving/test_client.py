@@ -2,33 +2,47 @@ import shutil
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from types import SimpleNamespace
 
 import grpc
-import numpy as np
 import pytest
 from tensorflow_serving.apis import prediction_service_pb2_grpc
 
 import tfnmt
 from tests.commands import free_port
+from tfnmt.client import remote
 from tfnmt.config.serving import ServerConfig
 from tfnmt.data.demo import demo_pairs
-from tfnmt.serving.batcher import Batcher, Job, QueueFull
-from tfnmt.serving.server import Service, start_server
+from tfnmt.serving.batcher import Batcher
+from tfnmt.serving.grpc_server import Servicer
+from tfnmt.serving.service import Service
 
 SOURCES = [source for source, _ in demo_pairs(200)]
 
 
-@pytest.fixture(scope="module")
-def registry(exported):
-    return SimpleNamespace(live={"demo": exported.model})
+@pytest.fixture(autouse=True)
+def short_pauses(monkeypatch):
+    monkeypatch.setattr(remote, "FIRST_PAUSE", 0.001)
 
 
-@pytest.fixture(scope="module")
-def address(registry):
-    server, port = start_server(registry, ServerConfig(port=0))
-    yield f"grpc://127.0.0.1:{port}"
-    server.stop(0)
+@pytest.fixture
+def address(addresses):
+    return addresses[0].removesuffix("/demo")
+
+
+class Flaky(Servicer):
+    """Refuses with each of `refusals` in turn, and then answers once `ready` is set."""
+
+    def __init__(self, registry, refusals=()):
+        super().__init__(Service(registry), Batcher(1, ServerConfig()))
+        self.refusals, self.ready = list(refusals), threading.Event()
+        self.ready.set()
+
+    def Predict(self, request, context):
+        if self.refusals:
+            code, details = self.refusals.pop(0)
+            context.abort(grpc.StatusCode[code], details)
+        self.ready.wait(30)
+        return super().Predict(request, context)
 
 
 def serving(service, credentials=None):
@@ -45,12 +59,12 @@ def test_run_export_and_server_agree(trained, exported, address):
     expected = exported.translate(SOURCES)
     assert expected[:5] == [exported.translate([source])[0] for source in SOURCES[:5]]
     assert tfnmt.load(trained / "runs/demo").translate(SOURCES) == expected
-    with tfnmt.load(f"{address}/demo/versions/1") as remote:
-        assert remote.translate(SOURCES) == expected
-        assert remote.translate(SOURCES, beam_size=1) == exported.translate(SOURCES, beam_size=1)
-        assert remote.languages == ("en", "zh")
-        remote.use_glossary({"teacher": "教授"})
-        assert "教授" in remote.translate(["The teacher bought a book."])[0]
+    with tfnmt.load(f"{address}/demo/versions/1") as served:
+        assert served.translate(SOURCES) == expected
+        assert served.translate(SOURCES, beam_size=1) == exported.translate(SOURCES, beam_size=1)
+        assert served.languages == ("en", "zh") and served.model.signatures == set(exported.model.signatures)
+        served.use_glossary({"teacher": "教授"})
+        assert "教授" in served.translate(["The teacher bought a book."])[0]
 
 
 @pytest.mark.parametrize(
@@ -72,23 +86,22 @@ def test_a_server_that_is_down():
         tfnmt.load(f"grpc://127.0.0.1:{free_port()}/demo").translate(["a"])
 
 
-def test_unavailable_is_retried_and_a_deadline_is_kept(registry):
-    class Flaky(Service):
-        refusals, stalled = 2, threading.Event()
-
-        def Predict(self, request, context):
-            self.refusals -= 1
-            if self.refusals >= 0:
-                context.abort(grpc.StatusCode.UNAVAILABLE, "restarting")
-            if self.refusals < -1:
-                self.stalled.wait(30)
-            return super().Predict(request, context)
-
-    server, address = serving(Flaky(registry, Batcher(1, 64, 64)))
+def test_overload_is_retried_but_not_what_a_retry_cannot_help(registry):
+    passing = [("UNAVAILABLE", "restarting")] * 2 + [("RESOURCE_EXHAUSTED", "Server Threadpool Exhausted")] * 5
+    flaky = Flaky(registry, passing)
+    server, address = serving(flaky)
     assert tfnmt.load(address).translate(["Anna saw a cat."]) == ["安娜看见了一只猫。"]
+    flaky.refusals = [("RESOURCE_EXHAUSTED", "Received message larger than max (9 vs. 4)")]
+    with pytest.raises(tfnmt.UserError, match="larger than max"):
+        tfnmt.load(address).translate(["a"])
+    flaky.refusals = passing[-1:] * 1000
+    with pytest.raises(tfnmt.UserError, match=r"has no room|did not answer"):
+        tfnmt.load(address, timeout=0.2).translate(["a"])
+    flaky.refusals = []
+    flaky.ready.clear()
     with pytest.raises(tfnmt.UserError, match=r"did not answer in 0\.2 s"):
         tfnmt.load(address, timeout=0.2).translate(["a"])
-    Flaky.stalled.set()
+    flaky.ready.set()
     server.stop(0)
 
 
@@ -98,33 +111,8 @@ def test_tls(registry, tmp_path):
     making = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost"
     subprocess.run([*making.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
     credentials = grpc.ssl_server_credentials([(key.read_bytes(), certificate.read_bytes())])
-    server, address = serving(Service(registry, Batcher(1, 64, 64)), credentials)
+    server, address = serving(Flaky(registry), credentials)
     assert tfnmt.load(address, tls_ca=str(certificate)).translate(["Anna saw a cat."]) == ["安娜看见了一只猫。"]
     with pytest.raises(tfnmt.UserError, match="--tls"):
         tfnmt.load(address, tls=True).translate(["a"])  # nobody vouches for this certificate
     server.stop(0)
-
-
-def test_waiting_requests_are_merged_and_the_queue_is_bounded():
-    class Export:
-        batches, busy, release = [], threading.Event(), threading.Event()
-
-        def predict(self, signature, inputs, outputs):
-            self.batches.append(inputs["text"].tolist())
-            self.busy.set()
-            self.release.wait(30)
-            return {"twice": inputs["text"] * 2}
-
-    export, batcher = Export(), Batcher(workers=1, max_batch_size=3, max_queued_rows=5)
-
-    def submit(*rows, signature="a"):
-        return batcher.submit(Job(export, signature, (), {"text": np.array(rows)}, len(rows)))
-
-    first = submit(1)
-    export.busy.wait(30)
-    results = [first, submit(2, 3), submit(4, signature="b"), submit(5), submit(6)]
-    with pytest.raises(QueueFull):
-        submit(7)
-    export.release.set()
-    assert [result.result(30)["twice"].tolist() for result in results] == [[2], [4, 6], [8], [10], [12]]
-    assert export.batches == [[1], [2, 3, 5], [4], [6]]

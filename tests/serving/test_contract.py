@@ -81,13 +81,14 @@ def test_predict_answers_in_typed_fields(server):
     assert wrong < right < 0
 
 
-def test_metadata_lists_three_signatures(server):
+def test_metadata_lists_the_signatures(server):
     request = get_model_metadata_pb2.GetModelMetadataRequest(
         model_spec={"name": "demo"}, metadata_field=["signature_def"]
     )
     signatures = get_model_metadata_pb2.SignatureDefMap()
     server.stub.GetModelMetadata(request, timeout=60).metadata["signature_def"].Unpack(signatures)
-    assert {name for name in signatures.signature_def if name[0] != "_"} == {"serving_default", "detailed", "score"}
+    names = {name for name in signatures.signature_def if name[0] != "_"}
+    assert names == {"serving_default", "detailed", "score", "guided"}
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,10 @@
-"""An export loaded as TF Serving loads it: in graph mode, with none of this package's model code."""
+"""An export loaded as TF Serving loads it: in graph mode, with none of this package's model code.
 
+It runs on the CPU even where a GPU is visible. Search is thousands of small operations with text operations
+round them, and on the CPU it gives what the stock server gives.
+"""
+
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,17 +15,36 @@ from google.protobuf.message import DecodeError
 from tensorflow_serving.apis import prediction_log_pb2
 
 from tfnmt.base.errors import UserError
+from tfnmt.inference.contract import Arrays
 
 WARM_UP = Path("assets.extra/tf_serving_warmup_requests")
+# Even in an interruptible session, up to this much text runs on the caller's own thread. It is over soon in any
+# case, and so never waits for the pool of threads that long texts share.
+INLINE_BYTES = 4000
+CALLER_THREAD = -1  # in place of a pool's number or size
 
-Arrays = dict[str, np.ndarray]
+
+def text_bytes(inputs: Arrays) -> np.ndarray:
+    """The size of each row [batch], over all the inputs that are text."""
+    texts = (values for values in inputs.values() if values.dtype == object)
+    sizes = (np.vectorize(len, otypes=[int])(values) for values in texts)
+    return np.sum([size.sum(axis=tuple(range(1, size.ndim))) for size in sizes], axis=0)
 
 
 class LoadedExport:
-    def __init__(self, version: Path) -> None:
-        self.version = version
-        # Ops this small gain nothing from more threads; batches run side by side instead.
-        config = tf.compat.v1.ConfigProto(intra_op_parallelism_threads=1)
+    """One version's folder, ready to be called from any number of threads.
+
+    Search's operations are so small that handing them from thread to thread costs more than it gains. So each call
+    runs on its caller's thread, and batches run side by side. Only the slower executor that `interruptible`
+    chooses can stop a call at a deadline.
+    """
+
+    def __init__(self, version: Path, interruptible: bool = False) -> None:
+        self.version, self.interruptible = version, interruptible
+        config = tf.compat.v1.ConfigProto(intra_op_parallelism_threads=1, device_count={"GPU": 0})
+        if not interruptible:
+            config.inter_op_parallelism_threads = CALLER_THREAD
+            config.experimental.executor_type = "SINGLE_THREADED_EXECUTOR"
         self.session = tf.compat.v1.Session(graph=tf.Graph(), config=config)
         try:
             with self.session.graph.as_default():
@@ -32,11 +56,23 @@ class LoadedExport:
             raise UserError(f"{version} is not a whole SavedModel: {cause}") from error
         self.signatures = dict(graph.signature_def)
 
-    def predict(self, signature: str, inputs: Arrays, outputs: Sequence[str] = ()) -> Arrays:
-        """All of the signature's outputs, unless some are named."""
+    def predict(
+        self, signature: str, inputs: Arrays, outputs: Sequence[str] = (), seconds: float | None = None
+    ) -> Arrays:
+        """All of the signature's outputs, unless some are named.
+
+        If interruptible, work on more than INLINE_BYTES stops with `tf.errors.DeadlineExceededError` after `seconds`.
+        """
         known = self.signatures[signature]
         fetches = {name: known.outputs[name].name for name in outputs or known.outputs}
-        return self.session.run(fetches, {known.inputs[name].name: value for name, value in inputs.items()})
+        feeds = {known.inputs[name].name: values for name, values in inputs.items()}
+        options = tf.compat.v1.RunOptions()
+        if self.interruptible:
+            if text_bytes(inputs).sum() <= INLINE_BYTES:
+                options.inter_op_thread_pool = CALLER_THREAD
+            elif seconds is not None:
+                options.timeout_in_ms = max(1, math.ceil(1000 * seconds))
+        return self.session.run(fetches, feeds, options)
 
     def warm_up(self) -> None:
         """The first call of each signature optimises its graph."""

@@ -4,12 +4,19 @@ import threading
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from tfnmt.base.console import note
-from tfnmt.exporting.model_card import versions
+from tfnmt.exporting.model_card import read_card, versions
 from tfnmt.exporting.session import LoadedExport
 
 POLL_SECONDS = 1.0
+
+
+class Served(NamedTuple):
+    model: Any  # a LoadedExport, or in a gateway a RemoteModel
+    source_lang: str | None
+    target_lang: str | None
 
 
 @dataclass(frozen=True)
@@ -28,7 +35,7 @@ class Registry:
     def __init__(self, root: Path) -> None:
         self.root = root
         # Requests hold the export that they began with, so a replaced one is freed when the last is done.
-        self.live: dict[str, LoadedExport] = {}
+        self.live: dict[str, Served] = {}
         self.failures: dict[Path, Failure] = {}
 
     def bases(self) -> list[Path]:
@@ -38,7 +45,7 @@ class Registry:
         for base in self.bases():
             for version in reversed(versions(base)):
                 live = self.live.get(base.name)
-                if (live and live.version == version) or self.load(base.name, version):
+                if (live and live.model.version == version) or self.load(base.name, version):
                     break
 
     def load(self, name: str, version: Path) -> bool:
@@ -46,14 +53,16 @@ class Registry:
         if version in self.failures and self.failures[version].contents == contents:
             return False
         try:
-            export = LoadedExport(version)
+            card = read_card(version)
+            languages = getattr(card, "languages", None) or (card and (card["source_lang"], card["target_lang"]))
+            export = LoadedExport(version, interruptible=True)
             export.warm_up()
         except Exception as error:  # whatever is wrong with it, the old version must go on serving
             self.failures = self.failures | {version: Failure(str(error), contents)}
             note(f"Version {version.name} of {name} did not load: {error}")
             return False
         self.failures = {path: failure for path, failure in self.failures.items() if path != version}
-        self.live = self.live | {name: export}
+        self.live = self.live | {name: Served(export, *languages or (None, None))}
         note(f"Serving version {version.name} of {name}.")
         return True
 
