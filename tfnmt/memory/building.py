@@ -1,7 +1,7 @@
 """Makes a memory from pairs: their sentences, the winner wherever entries disagree, and the indexes."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import groupby, islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,11 +13,12 @@ from tfnmt.base.runtime import cores
 from tfnmt.formats.entries import Record
 from tfnmt.formats.names import Format, format_of
 from tfnmt.formats.pairs import PairReader
-from tfnmt.memory.index import KeyTable, WordIndex, stored
+from tfnmt.memory.index import KeyTable, Lists, WordIndex, stored
 from tfnmt.memory.keys import hashed, key_of, template_of, trimmed, words_of
 from tfnmt.memory.lookup import Entries, Memory
 from tfnmt.memory.similarity import NO_FORM
 from tfnmt.text.sentence_pairs import cut_sentences
+from tfnmt.text.sentences import split_rows
 from tfnmt.text.spans import mask
 
 CHUNK = 5_000  # pairs analysed at once
@@ -48,6 +49,7 @@ class Facts(NamedTuple):
     is_general: np.ndarray
     is_whole: np.ndarray  # a pair as it was given, and not a sentence of one
     is_short: np.ndarray
+    words: np.ndarray  # how many it has
 
 
 def read_memory(paths: Sequence[str | Path], **reading: Any) -> Memory:
@@ -56,16 +58,27 @@ def read_memory(paths: Sequence[str | Path], **reading: Any) -> Memory:
 
 
 def build_memory(records: Iterable[Record]) -> Memory:
-    with tf.device("CPU"), ThreadPoolExecutor(cores()) as pool:
-        sources, targets, words, parts = map(list, zip(*pool.map(analyse, chunks_of(records)), strict=True))
+    with tf.device("CPU"):
+        sources, targets, words, parts = map(list, zip(*analysed(records), strict=True))
         facts = Facts(*map(np.concatenate, zip(*parts, strict=True)))
         del parts
         entries = Entries(gathered(sources), gathered(targets), stored(np.append(facts.form, np.int32(NO_FORM))))
-        ranked = by_preference(facts)
+        word_lists, ranked = Lists(gathered(words), facts.words), by_preference(facts)
         # One entry speaks for all that have its template, so that a text's few matches differ.
         _, listed = winners([(key_of(facts.template, 0, facts.form), facts.is_short)], ranked)
-        table, index = key_table(facts, ranked), WordIndex(tf.concat(words, axis=0), listed)
-        return Memory(entries, table, index, int(facts.is_whole.sum()))
+        index = WordIndex(word_lists, listed)
+        return Memory(entries, key_table(facts, ranked), index, int(facts.is_whole.sum()))
+
+
+def analysed(records: Iterable[Record]) -> list[tuple]:
+    """`analyse` on every core, while the next chunk is read. Reading never runs further ahead than that."""
+    jobs: list[Future] = []
+    with ThreadPoolExecutor(cores()) as pool:
+        for chunk in chunks_of(records):
+            jobs.append(pool.submit(analyse, chunk))
+            if len(jobs) > cores():
+                jobs[-1 - cores()].result()
+    return [job.result() for job in jobs]
 
 
 def chunks_of(records: Iterable[Record]) -> Iterator[Pairs]:
@@ -77,24 +90,28 @@ def chunks_of(records: Iterable[Record]) -> Iterator[Pairs]:
 
     remaining = rows()
     while chunk := list(islice(remaining, CHUNK)):
-        sources, targets, contexts, *numbers = zip(*chunk, strict=True)
-        texts = ([text.encode(errors="replace") for text in column] for column in (sources, targets, contexts))
-        yield Pairs(*map(tf.constant, (*texts, *numbers)))
+        sources, targets, contexts, forms, files, is_general = zip(*chunk, strict=True)
+        texts = (np.array([text.encode(errors="replace") for text in x], object) for x in (sources, targets, contexts))
+        yield Pairs(*texts, np.array(forms, np.int32), np.array(files, np.int32), np.array(is_general))
 
 
 @tf.function(
     input_signature=[Pairs(*(tf.TensorSpec([None], dtype) for dtype in [tf.string] * 3 + [tf.int32] * 2 + [tf.bool]))],
     autograph=False,
 )
-def analyse(pairs: Pairs) -> tuple[tf.Tensor, tf.Tensor, tf.RaggedTensor, Facts]:
-    """The sources, targets, words and facts of the entries: each pair, and each of its sentences."""
+def analyse(pairs: Pairs) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor, Facts]:
+    """The sources, targets, flat words and facts of the entries: each pair, and each of its sentences."""
     with tf.device("CPU"):
-        count = tf.size(pairs.source)
-        sentences, translations, owner = sentence_pairs(pairs.source, pairs.target)
-        sources = trimmed(tf.concat([pairs.source, sentences], axis=0))
-        targets = tf.concat([pairs.target, translations], axis=0)
-        pair = tf.concat([tf.range(count), owner], axis=0)
-        templates = template_of(mask(sources).text)
+        count, whole = tf.size(pairs.source), trimmed(pairs.source)
+        masked = mask(whole).text
+        pieces = split_rows(masked, outer_tags=False)
+        long = tf.unique(pieces.owner[pieces.matched & (pieces.text != tf.gather(masked, pieces.owner))]).y
+        sentences, translations, owner = sentence_pairs(tf.gather(whole, long), tf.gather(pairs.target, long))
+
+        sources, targets = tf.concat([whole, sentences], axis=0), tf.concat([pairs.target, translations], axis=0)
+        pair = tf.concat([tf.range(count), tf.gather(long, owner)], axis=0)
+        templates = template_of(tf.concat([masked, mask(sentences).text], axis=0))
+        words = words_of(templates)
         facts = Facts(
             hashed(sources, "source"),
             hashed(templates, "template"),
@@ -102,8 +119,9 @@ def analyse(pairs: Pairs) -> tuple[tf.Tensor, tf.Tensor, tf.RaggedTensor, Facts]
             *(tf.gather(x, pair) for x in (hashed(pairs.context, "context"), pairs.form, pairs.file, pairs.is_general)),
             is_whole=tf.range(tf.size(pair)) < count,
             is_short=tf.strings.length(sources) + tf.strings.length(targets) <= MOST_LISTED_BYTES,
+            words=words.row_lengths(),
         )
-        return sources, targets, words_of(templates), facts
+        return sources, targets, words.values, facts
 
 
 def sentence_pairs(sources: tf.Tensor, targets: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
@@ -119,20 +137,18 @@ def sentence_pairs(sources: tf.Tensor, targets: tf.Tensor) -> tuple[tf.Tensor, t
         sizes = tf.cast(tf.strings.length(sentences), tf.float32) + 20  # short sentences vary most
         return (sizes / tf.reduce_sum(sizes, axis=1, keepdims=True)).values
 
-    ours = sentences_of(sources)
-    long = tf.cast(tf.where(ours.row_lengths() > 1)[:, 0], tf.int32)
-    ours, theirs = tf.gather(ours, long), sentences_of(tf.gather(targets, long))
-    even = tf.cast(tf.where(ours.row_lengths() == theirs.row_lengths())[:, 0], tf.int32)
-    ours, theirs, pair = (tf.gather(x, even) for x in (ours, theirs, long))
+    ours, theirs = sentences_of(sources), sentences_of(targets)
+    pair = tf.cast(tf.where(ours.row_lengths() == theirs.row_lengths())[:, 0], tf.int32)
+    ours, theirs = tf.gather(ours, pair), tf.gather(theirs, pair)
     skew = tf.abs(tf.math.log(shares_of(ours) / shares_of(theirs)))
     kept = tf.gather(tf.reduce_max(ours.with_values(skew), axis=1) <= np.log(MOST_SKEW), ours.value_rowids())
-    return ours.values[kept], theirs.values[kept], tf.gather(pair, ours.value_rowids())[kept]
+    return trimmed(ours.values[kept]), theirs.values[kept], tf.gather(pair, ours.value_rowids())[kept]
 
 
 def gathered(chunks: list[tf.Tensor]) -> tf.Variable:
-    """The strings of `chunks`, and a blank. The list is emptied on the way, so that they are never held twice."""
+    """The values of `chunks`, and a blank. The list is emptied on the way, so that they are never held twice."""
     end = sum(map(len, chunks))
-    variable = stored(tf.fill([end + 1], ""))
+    variable = stored(tf.zeros([end + 1], chunks[0].dtype))
     while chunks:
         chunk = chunks.pop()
         variable.scatter_update(tf.IndexedSlices(chunk, tf.range(end - len(chunk), end)))
@@ -178,6 +194,10 @@ def winners(filings: Iterable[tuple[tf.Tensor, np.ndarray]], ranked: np.ndarray)
         ranks.append(np.flatnonzero(applies[ranked]).astype(np.int32))
         keys.append(key.numpy()[ranked[ranks[-1]]])
     every_key, every_rank = np.concatenate(keys), np.concatenate(ranks)
+    del keys, ranks
     order = np.argsort(every_key)
-    distinct, starts = np.unique(every_key[order], return_index=True)
-    return distinct, ranked[np.minimum.reduceat(every_rank[order], starts)].astype(np.int32)
+    every_key.sort()
+    is_first = np.ones(len(order), bool)
+    is_first[1:] = every_key[1:] != every_key[:-1]
+    starts = np.flatnonzero(is_first)
+    return every_key[starts], ranked[np.minimum.reduceat(every_rank[order], starts)].astype(np.int32)

@@ -8,13 +8,14 @@ import numpy as np
 import tensorflow as tf
 
 from tfnmt.memory.keys import terms_of
+from tfnmt.text.pieces import when_any
 
 NONE = -1  # in place of an entry's number
 POSTINGS = 48  # the most entries listed under a term
 TERMS = 16  # of a text's terms, only so many of the rarest are looked up
 CANDIDATES = 12  # the entries whose edit distance is measured
 MOST_BUCKETS = 2**23
-CHUNK = 50_000  # entries indexed at once
+CHUNK = 10_000  # entries indexed at once
 
 
 def stored(array: np.ndarray) -> tf.Variable:
@@ -40,9 +41,9 @@ class KeyTable(tf.Module):
 class Lists(tf.Module):
     """Many lists of numbers, end to end."""
 
-    def __init__(self, values: np.ndarray, splits: np.ndarray) -> None:
+    def __init__(self, values: tf.Variable, sizes: np.ndarray) -> None:
         super().__init__()
-        self.values, self.splits = stored(values.astype(np.int32, copy=False)), stored(splits.astype(np.int32))
+        self.values, self.splits = values, stored(np.cumsum(np.append(np.int32(0), sizes), dtype=np.int32))
 
     def sizes(self, lists: tf.Tensor) -> tf.Tensor:
         return tf.gather(self.splits, lists + 1) - tf.gather(self.splits, lists)
@@ -57,11 +58,11 @@ class Lists(tf.Module):
 class WordIndex(tf.Module):
     """An inverted index proposes a few candidates, and word edit distance rates them."""
 
-    def __init__(self, words: tf.RaggedTensor, listed: np.ndarray) -> None:
-        """From all entries' hashed `words` [entries, None], and the numbers of the entries that may be found."""
+    def __init__(self, words: Lists, listed: np.ndarray) -> None:
+        """From all entries' hashed `words`, and the numbers of the entries that may be found."""
         super().__init__()
-        self.buckets = min(MOST_BUCKETS, 4 * int(tf.size(words.values)) + 1024) - 1
-        self.words = Lists(words.values.numpy(), words.row_splits.numpy())
+        self.buckets = min(MOST_BUCKETS, 4 * words.values.shape[0] + 1024) - 1
+        self.words = words
         self.postings = self.invert(listed)
 
     def invert(self, listed: np.ndarray) -> Lists:
@@ -79,8 +80,10 @@ class WordIndex(tf.Module):
         kept = np.ones(len(pairs), bool)
         kept[POSTINGS:] = terms[POSTINGS:] != terms[:-POSTINGS]
         kept[1:] &= pairs[1:] != pairs[:-1]
-        counts = np.bincount(terms[kept], minlength=self.buckets)
-        return Lists(listed[places[kept]], np.concatenate([[0], np.cumsum(counts)]))
+        places, terms = places[kept], terms[kept]
+        del pairs, kept
+        ends = np.searchsorted(terms, np.arange(self.buckets + 1, dtype=np.int32))
+        return Lists(stored(listed[places]), np.diff(ends))
 
     def __call__(self, words: tf.RaggedTensor) -> tuple[tf.Tensor, tf.Tensor]:
         """Entries and their similarities, both [texts, CANDIDATES], padded with NONE and 0."""
@@ -88,7 +91,11 @@ class WordIndex(tf.Module):
         places = tf.where(entries != NONE)
         ours = tf.gather(words, tf.cast(places[:, 0], tf.int32))
         theirs = self.words(tf.gather_nd(entries, places))
-        edits = tf.edit_distance(ours.to_sparse(), theirs.to_sparse(), normalize=False)
+        edits = when_any(  # the operation fails on no pairs at all
+            entries != NONE,
+            lambda: tf.edit_distance(ours.to_sparse(), theirs.to_sparse(), normalize=False),
+            tf.zeros([0]),
+        )
         similarity = 1 - edits / tf.cast(tf.maximum(ours.row_lengths(), theirs.row_lengths()), tf.float32)
         return entries, tf.tensor_scatter_nd_update(tf.zeros_like(entries, tf.float32), places, similarity)
 
