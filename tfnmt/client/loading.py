@@ -45,7 +45,7 @@ def load(
     if run.exists():
         from tfnmt.client.local import RunModel
 
-        opened, languages = RunModel(run, overrides), run.languages
+        opened, languages = RunModel.of(run, overrides), run.languages
     elif is_remote:
         from tfnmt.client.remote import RemoteModel
 

@@ -1,6 +1,6 @@
 """Run folders, opened as the model that their export would be."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import tensorflow as tf
@@ -14,9 +14,13 @@ from tfnmt.runs.restore import translator_of
 class RunModel:
     """It stays on the CPU: search is thousands of tiny operations, and a GPU would only wait for each."""
 
-    def __init__(self, run: Run, search: dict[str, Any]) -> None:
+    def __init__(self, functions: dict[str, Callable]) -> None:
+        self.signatures = functions
+
+    @classmethod
+    def of(cls, run: Run, search: dict[str, Any]) -> "RunModel":
         with tf.device("CPU"):
-            self.signatures = signatures(translator_of([run], search), run.languages)
+            return cls(signatures(translator_of([run], search), run.languages))
 
     def predict(self, signature: str, inputs: Arrays, outputs: Sequence[str] = ()) -> Arrays:
         with tf.device("CPU"):

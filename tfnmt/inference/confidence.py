@@ -6,6 +6,8 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from tfnmt.inference.records import Translated
+from tfnmt.memory.matches import Matches
+from tfnmt.memory.similarity import NEAREST
 
 Calibration = Mapping[str, float]  # a coefficient for each sign
 
@@ -72,15 +74,20 @@ def repeats_in(ids: tf.RaggedTensor) -> tf.Tensor:
     return tf.cast(ids.row_lengths(), tf.int64) - 1 - distinct
 
 
-def confidence_of(translated: Translated, signs: Signs, calibration: Calibration | None) -> tf.Tensor:
-    """[rows]. Text that was only copied has 1, and a row that was refused has 0."""
+def confidence_of(
+    translated: Translated, matches: Matches, length_ratio: float, calibration: Calibration | None
+) -> tf.Tensor:
+    """[rows], given the `matches` that guided them. Text that was only copied has 1, and a refused row has 0."""
+    document, rows = translated.sentences.document, tf.size(translated.too_long)
+    signs = signs_of(translated, matches.similarity[:, 0], length_ratio)
     coefficients = {**DEFAULT_CALIBRATION, **(calibration or {})}
     expected = tf.sigmoid(tf.add_n([coefficients[name] * sign for name, sign in signs._asdict().items()]))
-    row = translated.sentences.document.row
-    is_searched = tf.math.unsorted_segment_sum(tf.ones_like(row), row, tf.size(expected)) > 0
-    is_converted = (
-        tf.math.unsorted_segment_max(tf.cast(translated.sentences.document.converted, tf.int32), row, tf.size(expected))
-        > 0
-    )
-    expected = tf.where(is_converted, DOUBT * expected, expected)
+
+    def in_any_sentence(flags: tf.Tensor) -> tf.Tensor:
+        return tf.math.unsorted_segment_max(tf.cast(flags, tf.int32), document.row, rows) > 0
+
+    # Words of the source have changed, and the match's translation came back as it was.
+    is_stale = (translated.translations[:, 0] == matches.target[:, 0]) & (matches.similarity[:, 0] < NEAREST)
+    expected = tf.where(is_stale | in_any_sentence(document.converted), DOUBT * expected, expected)
+    is_searched = in_any_sentence(tf.ones_like(document.converted))
     return tf.where(translated.too_long, 0.0, tf.where(is_searched, expected, 1.0))

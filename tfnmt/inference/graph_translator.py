@@ -7,7 +7,7 @@ import tensorflow as tf
 from tfnmt.base.graph_loops import in_batches
 from tfnmt.base.ids import IMPOSSIBLE
 from tfnmt.config.search import MAX_BEAM_SIZE, MAX_ROW_BYTES, SearchConfig
-from tfnmt.inference.confidence import Calibration, confidence_of, signs_of
+from tfnmt.inference.confidence import Calibration, confidence_of
 from tfnmt.inference.details import outputs_of
 from tfnmt.inference.records import Sentences, Translated
 from tfnmt.inference.results import Detail, unpack
@@ -77,7 +77,7 @@ class GraphTranslator:
     def details(self, texts: Sequence[str], beam_size: int = 0) -> list[Detail]:
         """The tokens and attention of a few texts."""
         translated = self.translate(tf.constant(texts, tf.string), tf.fill([len(texts)], beam_size), True)
-        outcome = self.outcome(translated, tf.zeros([len(texts)]))
+        outcome = self.outcome(translated)
         outputs = outputs_of(self.pipeline, outcome, translated.sentences, translated.sentences.document.row)
         return unpack({name: tensor.numpy() for name, tensor in outputs.items()})
 
@@ -109,10 +109,11 @@ class GraphTranslator:
         translations = tf.where(scores > IMPOSSIBLE, self.pipeline.write(document, found.target, ranks), "")
         return Translated(translations, scores, too_long, Sentences(document, found))
 
-    def outcome(self, translated: Translated, similarity: tf.Tensor) -> Outcome:
-        """Adds confidence, given the `similarity` [rows] of the closest entry that guided each row."""
-        signs = signs_of(translated, similarity, self.vocabulary.length_ratio)
-        return Outcome(translated.translations, translated.scores, confidence_of(translated, signs, self.calibration))
+    def outcome(self, translated: Translated, matches: Matches | None = None) -> Outcome:
+        """Adds confidence. `matches` are those that guided the rows."""
+        matches = Matches.none(tf.size(translated.too_long)) if matches is None else matches
+        confidence = confidence_of(translated, matches, self.vocabulary.length_ratio, self.calibration)
+        return Outcome(translated.translations, translated.scores, confidence)
 
     def score(self, source: tf.Tensor, target: tf.Tensor) -> tf.Tensor:
         """log P(target | source) [batch] of whole pairs. One past the size limits gets IMPOSSIBLE."""

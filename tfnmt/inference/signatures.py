@@ -58,7 +58,7 @@ class Signatures:
         if self.memory is None:
             translated = self.translator.translate(text, beam_size, True)
             similarity, row = tf.zeros_like(text, tf.float32), translated.sentences.document.row
-            outcome = self.translator.outcome(translated, similarity)
+            outcome = self.translator.outcome(translated)
         else:
             outcome, plan, translated = self.with_memory(text, beam_size, True)
             similarity, row = plan.closest.similarity, tf.gather(plan.row, translated.sentences.document.row)
@@ -89,14 +89,14 @@ class Signatures:
         similarity = tf.where(similarity > 0, tf.minimum(similarity, 1.0), 0.0)  # NaN too becomes 0
         matches = Matches(source, target, similarity, target)
         translated = self.translator.guided(text, like(text, beam_size), tf.reduce_any(in_detail), matches)
-        outcome = self.translator.outcome(translated, similarity[:, 0])
+        outcome = self.translator.outcome(translated, matches)
         return self.details(outcome, translated.sentences, translated.sentences.document.row)
 
     def with_memory(self, text: tf.Tensor, beam_size: tf.Tensor, detailed: bool) -> tuple[Outcome, Plan, Translated]:
         """The rows' outcome, the plan that was followed, and what the model made of the plan's texts."""
         plan = self.plan(text)
         translated = self.translator.guided(plan.texts, tf.gather(beam_size, plan.row), detailed, plan.matches)
-        outcome = plan.join(self.translator.outcome(translated, plan.matches.similarity[:, 0]))
+        outcome = plan.join(self.translator.outcome(translated, plan.matches))
         fits = tf.strings.length(text) <= MAX_ROW_BYTES
         scores, confidence = (
             tf.where(fits[:, None], outcome.scores, IMPOSSIBLE),
@@ -122,5 +122,5 @@ def like(text: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
 
 
 def details(translator: GraphTranslator, translated: Translated) -> Tensors:
-    outcome = translator.outcome(translated, tf.zeros_like(translated.too_long, tf.float32))
+    outcome = translator.outcome(translated)
     return outputs_of(translator.pipeline, outcome, translated.sentences, translated.sentences.document.row)
