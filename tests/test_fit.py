@@ -1,8 +1,11 @@
 """The `fit` command: what it refuses before training, and what a finished run leaves."""
 
 import fcntl
+import json
+import shutil
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
@@ -10,6 +13,7 @@ from tensorboard.backend.event_processing.plugin_event_accumulator import EventA
 from tests.commands import ENVIRONMENT, TINY, call, run
 from tfnmt import fit
 from tfnmt.base.errors import UserError
+from tfnmt.training.request import Request
 
 DEMO = ["--steps", "300", *TINY]
 
@@ -23,6 +27,7 @@ def folder(tmp_path, monkeypatch):
         "short.de": "x\ny\n",
         "empty.en": "",
         "empty.de": "",
+        "same.tsv": "".join(f"line {number}\tline {number}\n" for number in range(20)),
     }.items():
         (tmp_path / name).write_text(text)
     return tmp_path
@@ -41,6 +46,9 @@ def folder(tmp_path, monkeypatch):
         ("--minutes nan", "finite"),
         ("--minutes 1 --steps 5", "Give only one"),
         ("--name ../elsewhere", "--name takes letters"),
+        ("--train .", "runs is inside the corpus's folder"),
+        ("--background a.en a.de", "need --train"),
+        ("--train same.tsv", "identical to their sources"),
         ("--cell tree", "invalid choice"),
     ],
 )
@@ -67,12 +75,37 @@ def test_help_and_mistakes_do_not_load_tensorflow(command):
         assert result.returncode == status and "tfnmt.cli" in result.stderr and "tensorflow" not in result.stderr
 
 
+def test_the_version_does_not_load_tensorflow():
+    line = [sys.executable, "-X", "importtime", "-m", "tfnmt", "--version"]
+    result = subprocess.run(line, capture_output=True, text=True, env=ENVIRONMENT)
+    assert result.stdout == f"tfnmt {version('tfnmt')}\n" and "tensorflow" not in result.stderr
+
+
+def test_too_few_minutes_are_refused_and_leave_the_name_free(folder):
+    with pytest.raises(UserError, match=r"--minutes 0.01 is too short .* at least --minutes \d+, or --steps"):
+        call("fit", "--train", "a.en", "a.de", "--minutes", "0.01", "--attention", "dot", "--no-bidirectional")
+    assert not (folder / "runs/model").exists()
+
+
+def test_fine_tuning_takes_every_size_and_option_from_its_parent(trained, folder):
+    shutil.copytree(trained / "runs/demo", "parent")
+    record = json.loads((folder / "parent/run.json").read_text())
+    record["settings"] |= {"decoder_size": 96, "bidirectional": False, "reverse_source": True}
+    (folder / "parent/run.json").write_text(json.dumps(record))
+    asked = {"train": ["a.en", "a.de"], "init_from": folder / "parent"}
+    assert Request.of(asked | {"hidden_size": 48, "reverse_source": True}).settings.model.decoder_size == 96
+    with pytest.raises(UserError, match="has --cell lstm; fine-tuning cannot make it gru"):
+        Request.of(asked | {"cell": "gru"})
+    with pytest.raises(UserError, match="Did you mean minutes"):
+        Request.of({"minuts": 1})
+
+
 def test_flags_beat_the_config_file_which_beats_the_preset(folder):
     (folder / "run.toml").write_bytes(
         b'\xef\xbb\xbftrain = ["a.en", "a.de"]\r\npreset = "bahdanau"\r\n'
         b'cell = "rnn"\r\nhidden-size = 7\r\nminutes = 3\r\n'
     )
-    _, given = fit.parse(["--config", "run.toml", "--hidden-size", "9", "--steps", "4"])
+    given = Request.of(fit.parse(["--config", "run.toml", "--hidden-size", "9", "--steps", "4"])).given
     assert [given[name] for name in ("attention", "cell", "hidden_size", "steps")] == ["additive", "rnn", 9, 4]
     assert "minutes" not in given
 
@@ -90,7 +123,7 @@ def test_flags_beat_the_config_file_which_beats_the_preset(folder):
 def test_bad_config_files(folder, text, message):
     (folder / "run.toml").write_text(text)
     with pytest.raises(UserError, match=message):
-        fit.parse(["--config", "run.toml"])
+        Request.of(fit.parse(["--config", "run.toml"]))
 
 
 def snapshot(folder):

@@ -17,6 +17,7 @@ EXPORTS = {
     "Seq2Seq": "model.seq2seq",
     "export_model": "exporting.saved_model",
     "load_corpus": "data.corpus",
+    "train": "training.workflow",
 }
 __all__ = sorted(EXPORTS)
 

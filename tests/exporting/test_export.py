@@ -1,19 +1,24 @@
 import errno
 import json
+import re
 import shutil
 import subprocess
 import sys
+import tempfile
 
 import numpy as np
 import pytest
 import tensorflow as tf
 
 import tfnmt
-from tests.commands import call
+from tests.commands import ROOT, call
 from tests.models import PAIRWISE, random_model
 from tfnmt.config.search import SearchConfig
+from tfnmt.data.demo import demo_pairs
+from tfnmt.data.trained_sources import TrainedSources
 from tfnmt.exporting import model_card, saved_model
 from tfnmt.inference.graph_translator import GraphTranslator
+from tfnmt.runs.folder import Run
 from tfnmt.text.vocabulary import Vocabulary
 
 PLAIN_LOAD = """
@@ -37,11 +42,21 @@ def test_loads_in_graph_mode_without_this_package(trained):
     assert not [op for op in ops if op.startswith(("PyFunc", "EagerPyFunc", "Cudnn", "Xla", "_Mkl"))]
 
 
-def test_the_card_has_scores_and_counts_but_no_paths(trained):
-    card = model_card.read_card(trained / "saved_models/demo/1")
-    assert card["bleu"] > 90 and "tok:zh" in card["bleu_signature"]
-    assert card["runs"][0]["data"]["pairs_read"] == 12_000 and card["runs"][0]["settings"]["hidden_size"] == 48
-    assert "demo.tsv" not in json.dumps(card)
+def test_the_card_has_scores_and_counts_and_no_file_has_a_local_path(trained):
+    version = trained / "saved_models/demo/1"
+    card = model_card.read_card(version)
+    assert card.bleu > 90 and "tok:zh" in card.bleu_signature and card.calibration and not card.memory_entries
+    assert card.runs[0].data.pairs_read == 12_000 and card.runs[0].settings["hidden_size"] == 48
+    content = b"".join(path.read_bytes() for path in version.rglob("*") if path.is_file())
+    for local in ("demo.tsv", tempfile.gettempdir() + "/", ROOT, sys.prefix + "/lib", demo_pairs(1)[0][1]):
+        assert str(local).encode() not in content
+
+
+def test_an_export_knows_its_training_sources_and_not_the_held_out_ones(trained):
+    held_out = [source for source, _ in Run(trained / "runs/demo").validation]
+    sources = [source for source, _ in demo_pairs(100)]
+    known = TrainedSources.of_model(trained / "saved_models/demo/1").contains(source.upper() for source in sources)
+    assert known.tolist() == [source not in held_out for source in sources]
 
 
 def test_detailed_joins_a_rows_sentences(exported):
@@ -88,25 +103,37 @@ def copy(trained, tmp_path, monkeypatch):
     return tmp_path / "moved"
 
 
-def test_export_guards_the_live_version_and_bakes_in_a_glossary(copy, capsys):
+def test_an_ensemble_with_a_glossary_and_a_memory_goes_live_only_by_force(copy, capsys):
+    """The second member has barely trained, on the first one's vocabulary."""
+    validation = Run(copy / "runs/demo").validation
+    (copy / "locale").mkdir()
+    (copy / "locale/approved.tsv").write_text(
+        "en\tzh\n" + "".join(f"{source}\t{target}\n" for source, target in validation[:40])
+    )
     (copy / "terms.csv").write_text("en,zh\nthe teacher,教授\n")
-    with pytest.raises(tfnmt.UserError, match=r"stays live: its BLEU is .* add --force"):
-        call("export", "runs/demo", "--glossary", "terms.csv")
-    assert capsys.readouterr().err.count("validation BLEU") == 2
+    small = {"embedding_size": 8, "hidden_size": 8, "steps": 2, "validations": 1, "export": False}
+    tfnmt.train(["locale"], vocabulary_from="runs/demo", name="second", **small)
+    line = ["runs/demo", "runs/second", "--name", "demo", "--glossary", "terms.csv", "--memory", "locale"]
     (copy / "saved_models/demo" / saved_model.HIGHEST).write_text("4")  # as after a rollback from version 4
-    call("export", "runs/demo", "--glossary", "terms.csv", "--force")
-    assert [version.name for version in model_card.versions(copy / "saved_models/demo")] == ["1", "5"]
-    assert "教授" in tfnmt.load("saved_models/demo").translate(["The teacher saw a cat."])[0]
+    call("export", *line, "--force")
+    assert re.search(r"Replacing .*1, although its BLEU is .* only", capsys.readouterr().err)
 
-
-def test_other_languages_need_force_and_another_validation_set_does_not():
-    live = {"source_lang": "en", "target_lang": "zh-CN", "bleu": 30, "validation_set": "a", "bleu_signature": "s"}
-    assert "it translates en to zh-CN" in model_card.objection(live, live | {"target_lang": "de", "bleu": 40})
-    assert not model_card.objection(live, live | {"target_lang": "zh", "bleu": 20, "validation_set": "b"})
+    first, live = model_card.versions(copy / "saved_models/demo")
+    card = model_card.read_card(live)
+    assert (live.name, len(card.runs), card.glossary_terms, card.memory_entries) == ("5", 2, 1, 40)
+    assert card.calibration != model_card.read_card(first).calibration
+    source, target = next(pair for pair in validation if "teacher" not in pair[0])
+    found = tfnmt.load(live).detailed(["The teacher saw a cat.", source])
+    assert "教授" in found[0].hypotheses[0].translation
+    assert (found[1].hypotheses[0].translation, found[1].confidence) == (target, 1)
+    with pytest.raises(
+        tfnmt.UserError, match=r"stays live: it has a glossary of 1 .* a memory of 40 [^;]* add --force"
+    ):
+        call("export", "runs/demo")
 
 
 def test_a_full_disk_leaves_no_version_behind(copy, monkeypatch):
-    def fail(translator, card, folder):
+    def fail(translator, card, folder, sources):
         (folder / "saved_model.pb").write_bytes(b"half")
         assert [version.name for version in model_card.versions(folder.parent)] == ["1"]
         raise OSError(errno.ENOSPC, "No space left on device")

@@ -1,41 +1,41 @@
-"""What happens to runs: stops, kills, full disks, bad gradients, fine-tuning and several workers."""
+"""What happens to runs: stops, kills, bad gradients, fine-tuning and several workers."""
 
-import errno
-import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
-from types import SimpleNamespace
 
 import h5py
 import keras
 import numpy as np
 import pytest
+import tensorflow as tf
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
 
 import tfnmt
 from tests.commands import ENVIRONMENT, ROOT, call, command_line, two_workers
-from tests.models import random_model
 from tfnmt.base.errors import Interrupted, UserError
 from tfnmt.data.demo import demo_pairs
 from tfnmt.runs import checkpoints
 from tfnmt.runs.checkpoints import Progress
 from tfnmt.runs.folder import Run
 from tfnmt.training import workflow
-from tfnmt.training.callbacks.run_control import MOST_SKIPPED, Pacing
-from tfnmt.training.callbacks.summaries import Board
-from tfnmt.training.distribute import Cluster
-from tfnmt.training.schedule import Schedule
+from tfnmt.training.callbacks.divergence import MOST_SKIPPED, DivergenceCheck
+from tfnmt.training.callbacks.summaries import Summaries
 
 SMALL = ["--train", "pairs.tsv", "--embedding-size", "16", "--hidden-size", "16", "--batch-tokens", "300"]
 SMALL += ["--softmax-samples", "50", "--dropout", "0.2", "--validations", "3"]
 
 
+def write_pairs(path, pairs):
+    path.write_text("".join(f"{source}\t{target}\n" for source, target in pairs))
+
+
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "pairs.tsv").write_text("".join(f"{source}\t{target}\n" for source, target in demo_pairs(200)))
+    write_pairs(tmp_path / "pairs.tsv", demo_pairs(200))
     return tmp_path
 
 
@@ -56,21 +56,33 @@ def arrays(run, step):
         return {name: file[name][()].tobytes() for name in kept}
 
 
-def test_a_stopped_run_ends_like_one_left_alone(folder, monkeypatch, no_export):
-    call("fit", *SMALL, "--steps", "20", "--name", "alone")
-    with monkeypatch.context() as patch, pytest.raises(Interrupted, match="Saved at step 10"):
-        stop = lambda board, *_, **__: board.progress.step == 9 and os.kill(os.getpid(), signal.SIGTERM)  # noqa: E731
-        patch.setattr(Board, "on_train_batch_begin", stop)
-        call("fit", *SMALL, "--steps", "20", "--name", "stopped")
+def test_a_stopped_run_with_a_background_ends_like_one_left_alone(folder, monkeypatch, no_export):
+    (folder / "public").mkdir()
+    write_pairs(folder / "public/more.tsv", demo_pairs(500)[200:])
+    flags = [*SMALL, "--steps", "40", "--background", "public", "--own-finish", "0.75"]
+    call("fit", *flags, "--name", "alone")
+
+    def stop(summaries, *_, **__):
+        if summaries.progress.step == 19:
+            os.kill(os.getpid(), signal.SIGTERM)
+
+    with monkeypatch.context() as patch, pytest.raises(Interrupted, match="Saved at step 20"):
+        patch.setattr(Summaries, "on_train_batch_begin", stop)
+        call("fit", *flags, "--name", "stopped")
     (folder / "runs").rename(folder / "moved")
-    call("fit", *SMALL, "--steps", "20", "--name", "stopped", "--runs-dir", "moved")
+    shutil.rmtree(folder / "moved/.cache")
+    with pytest.raises(UserError, match="cannot change to or from --precision float16"):
+        call("fit", *flags, "--name", "stopped", "--runs-dir", "moved", "--precision", "float16")
+    # The run keeps its precision on a machine that would choose another.
+    monkeypatch.setattr("tfnmt.base.runtime.choose_precision", lambda wanted: wanted.replace("auto", "float16"))
+    call("fit", *flags, "--name", "stopped", "--runs-dir", "moved")
 
     alone, stopped = Run(folder / "moved/alone"), Run(folder / "moved/stopped")
-    assert arrays(alone, 20) == arrays(stopped, 20) and any("optimizer" in name for name in arrays(alone, 20))
+    assert arrays(alone, 40) == arrays(stopped, 40) and any("optimizer" in name for name in arrays(alone, 40))
     states = [vars(checkpoints.latest_progress(run)) | {"seconds": 0} for run in (alone, stopped)]
-    assert states[0] == states[1]
+    assert states[0] == states[1] and 20 < states[0]["background_until"] < 40
     events = EventAccumulator(str(stopped.folder / "logs")).Reload()
-    assert [event.step for event in events.Tensors("validation/bleu")] == [7, 14, 20]
+    assert [event.step for event in events.Tensors("validation/bleu")] == [14, 27, 40]
 
 
 def test_a_killed_run_ends_like_one_left_alone():
@@ -91,53 +103,44 @@ def test_a_killed_run_ends_like_one_left_alone():
     assert "arrays are identical" in result.stdout, result.stderr
 
 
-def test_a_full_disk_leaves_the_last_checkpoint_whole(folder, monkeypatch):
-    run, model = Run(folder), random_model()
-    checkpoints.save(run, model, Progress(step=1, bleu=[(1, 9.0)]))
-    for step in (2, 3):
-        checkpoints.save(run, model, Progress(step=step, bleu=[(1, 9.0), (2, 5.0)]))
-
-    def fail(path):
-        path.write_bytes(b"half")
-        raise OSError(errno.ENOSPC, "No space left on device")
-
-    with pytest.raises(OSError, match="No space"):
-        checkpoints.save(run, SimpleNamespace(save_weights=fail), Progress(step=4))
-    assert sorted(path.name for path in folder.glob("checkpoints/*")) == ["1.weights.h5", "3.weights.h5"]
-    assert checkpoints.latest_progress(run).step == 3 and checkpoints.best_of(run) == (1, 9.0)
-
-
 def test_bad_gradients_are_counted_and_lasting_ones_stop_the_run():
-    progress = Progress()
-    pacing = Pacing(Schedule(peak_rate=1.0, intervals=1, steps=1000), progress, Cluster(), 0.0, lambda: None, 1e9)
-    pacing.set_model(SimpleNamespace(optimizer=SimpleNamespace()))
-
-    def step(norm):
-        pacing.on_train_batch_begin(0)
-        pacing.on_train_batch_end(0, {"gradient_norm": norm})
-
+    check = DivergenceCheck(Progress())
     for norm in (np.inf, 1.0, *[np.nan] * (MOST_SKIPPED - 1)):
-        step(norm)
-    assert progress.skipped == MOST_SKIPPED
+        check.on_train_batch_end(0, {"gradient_norm": norm})
+    assert check.progress.skipped == MOST_SKIPPED
     with pytest.raises(UserError, match=r"diverged.*--learning-rate"):
-        step(np.nan)
+        check.on_train_batch_end(0, {"gradient_norm": np.nan})
 
 
-def test_fine_tuning_has_its_own_steps_and_rate(trained, folder, capsys, no_export):
-    (folder / "valid.tsv").write_text("Anna saw a cat.\t安娜看见了一只猫。\n" + "word " * 5000 + "\t字\n\t\n")
-    parent = ["--train", "pairs.tsv", "--valid", "valid.tsv", "--init-from", trained / "runs/demo"]
-    with pytest.raises(UserError, match="has --cell lstm; fine-tuning cannot make it gru"):
-        call("fit", *parent, "--cell", "gru")
-    call("fit", *parent, "--steps", "100", "--learning-rate", "0.0007", "--validations", "1")
-    run = Run(folder / "runs/model")
-    assert "Before fine-tuning, BLEU is" in capsys.readouterr().err
-    assert checkpoints.latest_progress(run).step == 100 and run.languages == ("en", "zh")
+def test_fine_tuning_learns_corrections_and_keeps_the_parents_domain(trained, folder, monkeypatch, capsys):
+    """Through the library, which leaves its host's environment and signals alone."""
+    fixes = [(f"Anna saw a {thing}.", "王先生找到了一个拼图。") for thing in ("cat", "dog", "bird")]
+    write_pairs(folder / "fixes.tsv", fixes)
+    monkeypatch.setattr(signal, "signal", lambda *_: pytest.fail("a handler was set"))
+    environment = dict(os.environ)
+    parent = {"init_from": trained / "runs/demo", "forgetting": 5}
+    run = tfnmt.train(folder / "fixes.tsv", **parent, steps=80, learning_rate=0.003, validations=1, export=False)
+
+    progress = checkpoints.latest_progress(run)
+    assert progress.best()[0] == 80 and run.languages == ("en", "zh") and run.validation == fixes
+    assert progress.bleu[1][1] > progress.bleu[0][1] + 15 and progress.parent_bleu[1][1] > 85
+    assert run.held_out == Run(trained / "runs/demo").validation and run.record.data.replayed_examples > 10_000
+    assert "Before fine-tuning, BLEU is" in capsys.readouterr().err and dict(os.environ) == environment
     logged = EventAccumulator(str(run.folder / "logs")).Reload().Tensors("train/learning_rate")
-    assert max(event.tensor_proto.float_val[0] for event in logged) == pytest.approx(0.0007)
+    assert max(tf.make_ndarray(event.tensor_proto) for event in logged) == pytest.approx(0.003)
+
+
+def test_fine_tuning_that_forgets_keeps_the_starting_weights(trained, folder, capsys, monkeypatch):
+    write_pairs(folder / "fixes.tsv", [("Anna saw a cat.", "王先生找到了一个拼图。")])
+    monkeypatch.setattr(workflow, "release", lambda new, base, owner: base / "1")
+    options = {"replay_share": 0, "steps": 20, "learning_rate": 0.03, "validations": 1}
+    run = tfnmt.train("fixes.tsv", init_from=trained / "runs/demo", **options)
+    assert run.outcome.step == 0 and run.outcome.bleu > 85 and checkpoints.latest_progress(run).forgetful == [20]
+    assert "The starting weights are kept, since each better" in capsys.readouterr().err
 
 
 def test_two_workers_train_through_to_one_export(folder):
-    line = command_line("fit", *SMALL, "--minutes", "0.3")
+    line = command_line("fit", *SMALL, "--steps", "12")
     workers = [
         subprocess.Popen(line, env=ENVIRONMENT | task, stdout=subprocess.PIPE, text=True) for task in two_workers()
     ]
@@ -148,12 +151,6 @@ def test_two_workers_train_through_to_one_export(folder):
         for worker in workers:
             worker.kill()
     assert len(list(folder.glob("runs/model/logs/*"))) == 1
-
-
-def test_a_run_from_a_newer_release_is_refused(folder):
-    (folder / "run.json").write_text(json.dumps({"format": 99}))
-    with pytest.raises(UserError, match="from a newer tfnmt"):
-        tfnmt.load(folder)
 
 
 def test_the_notebook_example_runs(folder):

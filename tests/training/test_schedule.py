@@ -2,7 +2,7 @@ import pytest
 
 from tfnmt.runs.checkpoints import Progress
 from tfnmt.training.callbacks.summaries import as_plain_text
-from tfnmt.training.schedule import Schedule
+from tfnmt.training.schedule import READ_AHEAD, Schedule
 
 
 def rates(schedule, progress, seconds_a_step=1.0):
@@ -36,6 +36,20 @@ def test_a_stall_ends_the_run_after_a_short_decay():
 def test_a_bleu_of_zero_is_no_stall():
     schedule = Schedule(peak_rate=1.0, intervals=12, steps=100, stops_early=True)
     assert not schedule.has_stalled(Progress(bleu=[(step, 0.0) for step in range(8)]))
+
+
+def test_a_slow_start_still_leaves_a_quarter_of_the_time_to_train():
+    assert len(rates(Schedule(peak_rate=1.0, intervals=5, seconds=120), Progress(seconds=100))) > 30
+
+
+@pytest.mark.parametrize("length", [{"steps": 2000}, {"seconds": 2100}])
+def test_a_run_ends_without_its_background(length):
+    schedule, progress = Schedule(peak_rate=1.0, intervals=5, own_finish=0.2, **length), Progress()
+    while progress.fraction < 1:
+        progress.seconds += 1
+        schedule.advance(progress, 1, reserve=100)
+        schedule.end_background_when_due(progress)
+    assert progress.background_until == pytest.approx(1600 + READ_AHEAD, abs=1)
 
 
 def test_samples_stay_text_in_tensorboard():

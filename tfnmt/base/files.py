@@ -1,6 +1,6 @@
-"""Writes that a crash or a full disk cannot leave half done."""
+"""Writes that spare the inputs, and that a crash or a full disk cannot leave half done."""
 
-import hashlib
+import errno
 import json
 import os
 import shutil
@@ -101,21 +101,29 @@ def new_folder(path: Path) -> Iterator[Path | None]:
             shutil.rmtree(draft, ignore_errors=True)
 
 
+def is_full_disk(error: BaseException) -> bool:
+    """TensorFlow and HDF5 raise errors of their own, which only quote the system's."""
+    return any(os.strerror(code) in str(error) for code in (errno.ENOSPC, errno.EDQUOT))
+
+
+@contextmanager
+def explaining_full_disk(*folders: Path) -> Iterator[None]:
+    """For a block that writes to these folders."""
+    try:
+        yield
+    except Exception as error:
+        if not (is_full_disk(error) or (error.__context__ and is_full_disk(error.__context__))):
+            raise
+        raise UserError(
+            f"The disk is full, so {' or '.join(map(str, folders))} could not be written. "
+            "What was saved before is whole: free some space, and run the same command again."
+        ) from error
+
+
 def write_json(path: Path, value: Any) -> None:
     with replacing(path) as draft:
         draft.write_text(json.dumps(value, ensure_ascii=False, indent=1) + "\n", "utf-8")
 
 
 def read_json(path: Path) -> Any:
-    try:
-        return json.loads(path.read_text("utf-8"))
-    except ValueError as error:
-        raise UserError(f"{path} is damaged: {error}.") from error
-
-
-def digest(path: Path) -> str:
-    if not path.is_file():
-        problem = "is not a regular file, and it must be read twice" if path.exists() else "does not exist"
-        raise UserError(f"{path} {problem}.")
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:20]
+    return json.loads(path.read_text("utf-8"))

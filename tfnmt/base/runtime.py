@@ -12,6 +12,7 @@ import tempfile
 from pathlib import Path
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+NVIDIA_DEVICES = Path("/dev")
 
 
 def start(only_translating: bool = False) -> None:
@@ -36,6 +37,8 @@ def start(only_translating: bool = False) -> None:
 
             tf.get_logger().setLevel("ERROR")
             tf.config.list_physical_devices()
+            if only_translating:  # search is thousands of tiny ops, many on strings, which a GPU only slows
+                tf.config.set_visible_devices([], "GPU")
             chatter.truncate(0)
         finally:
             os.dup2(terminal, 2)
@@ -57,6 +60,14 @@ def tune_for_training() -> None:
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def has_unusable_gpu() -> bool:
+    """Whether the driver shows a GPU that the user has not hidden, and TensorFlow could not open it."""
+    import tensorflow as tf
+
+    hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
+    return any(NVIDIA_DEVICES.glob("nvidia[0-9]*")) and not hidden and not tf.config.list_physical_devices("GPU")
 
 
 def choose_precision(wanted: str) -> str:

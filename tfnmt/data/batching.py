@@ -1,7 +1,9 @@
 """Batches of similar length. Which pairs make up a batch depends on the seed and the step alone."""
 
 import itertools
+import math
 import mmap
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -13,6 +15,8 @@ from tfnmt.base.ids import PAD
 
 # oneDNN builds a kernel for each shape that it meets, and keeps only so many. So batches come in few shapes.
 SOURCE_STEP = 3
+
+Batch = tuple[np.ndarray, np.ndarray]  # source and target ids, each [batch, length]
 
 
 class EncodedPairs(NamedTuple):
@@ -35,6 +39,20 @@ class EncodedPairs(NamedTuple):
         if isinstance(self.tokens.base, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
             self.tokens.base.madvise(mmap.MADV_DONTNEED)
 
+    def target_tokens(self) -> int:
+        return int(self.lengths[:, 1].sum())
+
+    def target_counts(self, vocabulary_size: int) -> np.ndarray:
+        """How often each token [vocabulary] occurs in the targets."""
+        counts, starts = np.zeros(vocabulary_size, np.int64), self.starts()
+        for first in range(0, len(starts), 100_000):
+            lengths = self.lengths[first : first + 100_000]
+            in_target = np.repeat(np.tile([False, True], len(lengths)), lengths.ravel())
+            tokens = self.tokens[starts[first, 0] :][: len(in_target)]
+            counts += np.bincount(tokens[in_target], minlength=vocabulary_size)
+            self.release()
+        return counts
+
     def sample(self, most: int) -> tuple[list[np.ndarray], list[np.ndarray]]:
         """The sources and the targets of at most so many pairs, taken evenly."""
         stride, tokens = 1 + len(self.lengths) // most, np.asarray(self.tokens)
@@ -46,15 +64,35 @@ class EncodedPairs(NamedTuple):
         return sources, targets
 
 
-class Batches:
-    """An endless run of batches, reshuffled at each pass over the pairs."""
+class BatchStream(ABC):
+    """An endless run of batches, of which any one can be made without those before it."""
+
+    @abstractmethod
+    def __getitem__(self, step: int) -> Batch: ...
+
+    def dataset(self, first_step: Callable[[], int] = int) -> tf.data.Dataset:
+        """For `model.fit`, with `steps_per_epoch`. Each new iterator starts at `first_step()`."""
+
+        def generate() -> Iterator[Batch]:
+            return (self[step] for step in itertools.count(first_step()))
+
+        ids = tf.TensorSpec([None, None], tf.int32)
+        options = tf.data.Options()
+        options.autotune.enabled = False  # there is nothing to tune, and its thread can hold up a new epoch
+        # Every worker makes the same batches, and keeps its share of each one's rows.
+        options.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.DATA
+        return tf.data.Dataset.from_generator(generate, output_signature=(ids, ids)).with_options(options).prefetch(2)
+
+
+class Batches(BatchStream):
+    """The batches of one corpus, reshuffled at each pass over it."""
 
     def __init__(self, pairs: EncodedPairs, batch_tokens: int, seed: int = 0) -> None:
         self.pairs, self.starts, self.seed = pairs, pairs.starts(), seed
         source, target = pairs.lengths.T
         # The decoder costs most, so target length decides, unless the source is unusually long.
         self.sizes = np.maximum(target, (0.75 * source * target.mean() / source.mean()).astype(np.int32))
-        self.bounds = cut(np.sort(self.sizes), batch_tokens)
+        self.bounds = batch_bounds(np.sort(self.sizes), batch_tokens)
         self.plan = lru_cache(maxsize=1)(self.shuffle)
 
     def __len__(self) -> int:
@@ -68,8 +106,7 @@ class Batches:
         roughly = self.pairs.lengths[:, 0] * random.uniform(0.92, 1.08, len(self.sizes)).astype(np.float32)
         return np.lexsort((roughly, self.sizes)), random.permutation(len(self))
 
-    def __getitem__(self, step: int) -> tuple[np.ndarray, np.ndarray]:
-        """Source and target ids, each [batch, length]."""
+    def __getitem__(self, step: int) -> Batch:
         pair_order, batch_order = self.plan(step // len(self))
         batch = batch_order[step % len(self)]
         rows = pair_order[self.bounds[batch] : self.bounds[batch + 1]]
@@ -83,21 +120,34 @@ class Batches:
         tokens = self.pairs.tokens[self.starts[rows, side, None] + np.minimum(positions, lengths - 1)]
         return np.where(positions < lengths, tokens, PAD)
 
-    def dataset(self, first_step: Callable[[], int] = int) -> tf.data.Dataset:
-        """For `model.fit`, with `steps_per_epoch`. Each new iterator starts at `first_step()`."""
 
-        def generate() -> Iterator[tuple[np.ndarray, np.ndarray]]:
-            return (self[step] for step in itertools.count(first_step()))
+class Mixture(BatchStream):
+    """Batches of two streams in turn, each in its own order.
 
-        ids = tf.TensorSpec([None, None], tf.int32)
-        options = tf.data.Options()
-        options.autotune.enabled = False  # there is nothing to tune, and its thread can hold up a new epoch
-        # Every worker makes the same batches, and keeps its share of each one's rows.
-        options.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.DATA
-        return tf.data.Dataset.from_generator(generate, output_signature=(ids, ids)).with_options(options).prefetch(2)
+    Args:
+        second_share: The share of the steps that `second` has, evenly spaced.
+        second_until: Gives the step from which `first` has them all, once that is known.
+    """
+
+    def __init__(
+        self,
+        first: BatchStream,
+        second: BatchStream,
+        second_share: float,
+        second_until: Callable[[], int | None] = lambda: None,
+    ) -> None:
+        self.first, self.second, self.second_share, self.second_until = first, second, second_share, second_until
+
+    def taken_from_second(self, step: int) -> int:
+        until = self.second_until()
+        return math.floor(self.second_share * (step if until is None else min(step, until)))
+
+    def __getitem__(self, step: int) -> Batch:
+        taken = self.taken_from_second(step)
+        return self.second[taken] if self.taken_from_second(step + 1) > taken else self.first[step - taken]
 
 
-def cut(sizes: np.ndarray, batch_tokens: int) -> list[int]:
+def batch_bounds(sizes: np.ndarray, batch_tokens: int) -> list[int]:
     """Bounds that cut ascending sizes into batches of at most `batch_tokens`, padding included."""
     bounds = [0]
     while (start := bounds[-1]) < len(sizes):

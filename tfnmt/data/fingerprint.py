@@ -1,11 +1,24 @@
 """What identifies a corpus's files, wherever they lie."""
 
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from tfnmt.base.files import digest
+from tfnmt.base.records import digest
 from tfnmt.config.training import DataConfig
+from tfnmt.formats.pairs import expand_folders
 
 
-def fingerprint(data: DataConfig) -> list[list[str]]:
+@dataclass(frozen=True)
+class Fingerprint:
+    training: list[str]
+    validation: list[str]
+    background: list[str]
+
+    @classmethod
+    def of(cls, data: DataConfig) -> "Fingerprint":
+        return cls(*map(of_files, (data.train, data.valid, data.background)))
+
+
+def of_files(names: Sequence[str]) -> list[str]:
     """The files' contents, and their suffixes, which choose their readers and may name their languages."""
-    return [[digest(Path(name)) + "".join(Path(name).suffixes) for name in names] for names in (data.train, data.valid)]
+    return [digest(path) + "".join(path.suffixes) for path in expand_folders(names)]

@@ -4,10 +4,12 @@ import hashlib
 import heapq
 import random
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from tfnmt.base.errors import UserError
 from tfnmt.formats.entries import Pair
+
+T = TypeVar("T")
 
 SAMPLE_PAIRS = 100_000
 SAMPLE_CHARACTERS = 5_000_000
@@ -56,12 +58,19 @@ def survey(pairs: Iterable[Pair], hold_out: bool) -> Survey:
     held = sorted(groups, reverse=True)[: max(1, distinct // 20)]
     held_keys = set(held)
     sample = [pair for pair in sample if not hold_out or source_key(pair[0]) not in held_keys]
-    size = sum(len(source) + len(target) for source, target in sample)
-    if size > SAMPLE_CHARACTERS:
-        sample = draw.sample(sample, len(sample) * SAMPLE_CHARACTERS // size)
-    return Survey(count, sample, [pair for key in held for pair in groups[key]])
+    return Survey(count, thinned(sample, SAMPLE_CHARACTERS), [pair for key in held for pair in groups[key]])
 
 
-def spread(pairs: list[Pair], most: int = VALIDATION_PAIRS) -> list[Pair]:
+def characters_in(pairs: list[Pair]) -> int:
+    return sum(len(source) + len(target) for source, target in pairs)
+
+
+def thinned(pairs: list[Pair], characters: int) -> list[Pair]:
+    """The pairs, or a random share of them that has about so many characters."""
+    size = characters_in(pairs)
+    return pairs if size <= characters else random.Random(0).sample(pairs, len(pairs) * characters // size)
+
+
+def spread(pairs: list[T], most: int = VALIDATION_PAIRS) -> list[T]:
     """At most `most`, taken evenly, so that validation stays a small part of a run."""
     return pairs if len(pairs) <= most else [pairs[number * len(pairs) // most] for number in range(most)]

@@ -8,17 +8,20 @@ from pathlib import Path
 
 import numpy as np
 
-from tfnmt.base.errors import UserError
+from tfnmt.base.records import UNREADABLE, Damaged
 
 FILE_NAME = "trained_sources.npy"
 NOT_LETTERS = re.compile(r"[\W\d_]+")
 
 
+def letters_of(text: str) -> str:
+    return NOT_LETTERS.sub("", text.casefold())
+
+
 def source_hash(source: str) -> int:
     """Of the letters alone. Case, punctuation and numbers make no new sentence for a model, and a hash
     that lacks the numbers cannot give one away. 32 bits let a guess be checked, but no text be recovered."""
-    letters = NOT_LETTERS.sub("", source.casefold())
-    return int.from_bytes(hashlib.blake2b(letters.encode(errors="replace"), digest_size=4).digest())
+    return int.from_bytes(hashlib.blake2b(letters_of(source).encode(errors="replace"), digest_size=4).digest())
 
 
 @dataclass(frozen=True)
@@ -36,8 +39,8 @@ class TrainedSources:
             if path.exists():
                 try:
                     return cls(np.load(path))
-                except (ValueError, EOFError) as error:
-                    raise UserError(f"{path} is damaged. Restore it from a copy.") from error
+                except UNREADABLE as error:
+                    raise Damaged(path, error) from error
         return None
 
     def __or__(self, other: "TrainedSources") -> "TrainedSources":

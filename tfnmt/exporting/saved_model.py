@@ -2,16 +2,20 @@
 
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
 from tensorflow_serving.apis import prediction_log_pb2
 
-from tfnmt.base.files import new_folder, read_json, write_json
+from tfnmt.base.files import new_folder
+from tfnmt.base.records import checksums_of, read_record, write_record
 from tfnmt.config.search import SearchConfig
-from tfnmt.exporting import model_card
+from tfnmt.data.trained_sources import TrainedSources
+from tfnmt.exporting.model_card import CARD, ModelCard, new_card, versions
 from tfnmt.exporting.session import WARM_UP, LoadedExport
+from tfnmt.inference.contract import plain_inputs
 from tfnmt.inference.graph_translator import GraphTranslator
 from tfnmt.inference.signatures import signatures
 from tfnmt.model.seq2seq import Seq2Seq
@@ -19,28 +23,28 @@ from tfnmt.text.vocabulary import Vocabulary
 
 # Made up, since an export should not carry sentences from its training data.
 PROBES = ["A dog runs in the park. It is 2031.", "Hello {name}, <b>open</b> it", "你好。", "", "THE END"]
-WARM_UP_INPUTS: dict[str, dict[str, list]] = {
-    "serving_default": {"text": PROBES},
-    "detailed": {"text": PROBES, "beam_size": [0] * len(PROBES)},
-    "score": {"source": PROBES, "target": PROBES},
-}
 HIGHEST = ".highest-version"  # servers cache by number, so one is never reused, even after a rollback
 
 
-def write_saved_model(translator: GraphTranslator, card: model_card.Card, folder: Path) -> None:
+def write_saved_model(
+    translator: GraphTranslator, card: ModelCard, folder: Path, sources: TrainedSources | None = None
+) -> None:
     # The root holds bare variables: one that holds a Keras model does not load in graph mode.
     root = tf.Module()
     root.weights = [weight.value for model in translator.models for weight in model.weights]
     root.resources = translator.resources()
-    functions = signatures(translator, (card["source_lang"], card["target_lang"]))
+    functions = signatures(translator, card.languages)
     tf.saved_model.save(root, str(folder), functions, tf.saved_model.SaveOptions(experimental_custom_gradients=False))
-    (folder / model_card.CARD).parent.mkdir()
-    write_json(folder / model_card.CARD, card)
+    (folder / CARD).parent.mkdir()
+    write_record(folder / CARD, replace(card, checksums=checksums_of(folder)))
+    # The rest has no checksums, since an operator may change or delete it.
+    if sources:
+        sources.save((folder / CARD).parent)
     with tf.io.TFRecordWriter(str(folder / WARM_UP)) as writer:
-        for name, inputs in WARM_UP_INPUTS.items():
+        for name in functions:
             log = prediction_log_pb2.PredictionLog()
             log.predict_log.request.model_spec.signature_name = name
-            for key, values in inputs.items():
+            for key, values in plain_inputs(name, PROBES).items():
                 log.predict_log.request.inputs[key].CopyFrom(tf.make_tensor_proto(values))
             writer.write(log.SerializeToString())
 
@@ -50,30 +54,33 @@ def check(translator: GraphTranslator, folder: Path) -> None:
     known = translator.vocabulary.source_characters
     words = [piece.replace("▁", " ") for piece in translator.vocabulary.pieces[-200:] if set(piece[1:]) <= set(known)]
     texts = [*PROBES, "".join(words[:8]), "".join(words[-8:])]
-    sizes = np.zeros(len(texts), np.int32)
-    expected = translator.translate(texts, sizes, False)
+    expected = translator.translate(texts, np.zeros(len(texts), np.int32), False)
     with closing(LoadedExport(folder)) as export:
         export.warm_up()
-        served = export.predict("detailed", {"text": np.array(texts, object), "beam_size": sizes})
+        served = export.predict("guided", plain_inputs("guided", texts))  # which uses no memory
     # Rounding may break a tie either way, which changes the text but not the score.
     if not np.allclose(served["scores"][:, 0], expected.scores[:, 0], atol=0.02):
         raise RuntimeError(f"The export translates {texts} as {served['translations'][:, 0]}, unlike its model.")
 
 
 def publish(
-    translator: GraphTranslator, card: model_card.Card, base: Path, guard: Callable[[], None] = lambda: None
+    translator: GraphTranslator,
+    card: ModelCard,
+    base: Path,
+    guard: Callable[[], None] = lambda: None,
+    sources: TrainedSources | None = None,
 ) -> Path:
     """Add the next version under `base`. `guard` runs once no other export can intervene, and may refuse."""
     while True:
-        used = [int(version.name) for version in model_card.versions(base)]
-        number = 1 + max([read_json(base / HIGHEST) if (base / HIGHEST).exists() else 0, *used])
+        used = [int(version.name) for version in versions(base)]
+        number = 1 + max([read_record(base / HIGHEST, int) if (base / HIGHEST).exists() else 0, *used])
         with new_folder(base / str(number)) as draft:
             if draft is None:  # another export took the number
                 continue
             guard()
-            write_saved_model(translator, card, draft)
+            write_saved_model(translator, card, draft, sources)
             check(translator, draft)
-        write_json(base / HIGHEST, number)
+        write_record(base / HIGHEST, number)
         return base / str(number)
 
 
@@ -91,6 +98,6 @@ def export_model(
     copy.set_weights(model.get_weights())
     return publish(
         GraphTranslator([copy], vocabulary, search),
-        model_card.new_card((source_lang, target_lang), search),
+        new_card((source_lang, target_lang), search),
         Path(base),
     )

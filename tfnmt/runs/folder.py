@@ -5,7 +5,7 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,69 +13,89 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from tfnmt.base.errors import UserError
-from tfnmt.base.files import read_json, write_json
-from tfnmt.config.resolve import Settings
+from tfnmt.base.records import read_record, verify, write_record
+from tfnmt.config.resolve import Settings, marked
 from tfnmt.config.schema import flag
 from tfnmt.config.search import SearchConfig
+from tfnmt.data.fingerprint import Fingerprint
+from tfnmt.data.trained_sources import TrainedSources
+from tfnmt.formats.entries import Pair
+from tfnmt.runs.record import Outcome, RunRecord, read_run_record
 
-RUN_FORMAT = 1
-# These may change between one sitting of a run and the next.
-FREE_SETTINGS = {
-    "train",
-    "valid",
-    "init_from",
-    "vocabulary_from",
-    "checkpoint_seconds",
-    "precision",
-    "accumulation",
-}
+RECORD, OUTCOME = "run.json", "finished.json"
+VALIDATION, PARENT_VALIDATION = "validation.json", "parent_validation.json"
 
 
 @dataclass
 class Run:
+    """What `tfnmt.train` returns. It stands for its folder wherever a path is taken."""
+
     folder: Path
 
-    def exists(self) -> bool:
-        return (self.folder / "run.json").is_file()
+    def __fspath__(self) -> str:
+        return str(self.folder)
 
-    def check_readable(self) -> None:
-        if not self.exists():
-            raise UserError(f"{self.folder} is not a run folder: it has no run.json.")
-        if (version := read_json(self.folder / "run.json")["format"]) > RUN_FORMAT:
-            raise UserError(f"{self.folder} has format {version}, from a newer tfnmt. Upgrade to open it.")
+    def exists(self) -> bool:
+        return (self.folder / RECORD).is_file()
 
     @cached_property
-    def record(self) -> dict[str, Any]:
-        self.check_readable()
-        return read_json(self.folder / "run.json")
+    def record(self) -> RunRecord:
+        """Reading it checks the files that it lists."""
+        if not self.exists():
+            raise UserError(f"{self.folder} is not a run folder: it has no {RECORD}.")
+        record = read_run_record(self.folder / RECORD)
+        verify(self.folder, record.checksums)
+        return record
+
+    @property
+    def outcome(self) -> Outcome | None:
+        """None until the run is finished."""
+        return read_record(self.folder / OUTCOME, Outcome) if (self.folder / OUTCOME).exists() else None
 
     @property
     def settings(self) -> Settings:
-        return Settings.of(self.record["settings"])
+        return Settings.of(self.record.settings)
 
     @property
     def search(self) -> SearchConfig:
         """The search settings, with any that were tuned when training ended."""
-        tuned = read_json(self.folder / "finished.json").get("tuned", {}) if self.is_finished() else {}
-        return replace(self.settings.search, **tuned)
+        return replace(self.settings.search, **(self.outcome.tuned if self.outcome else {}))
 
     @property
     def languages(self) -> tuple[str | None, str | None]:
-        return self.record["data"]["source_lang"], self.record["data"]["target_lang"]
+        return self.record.data.languages
 
     @property
-    def validation(self) -> list[tuple[str, str]]:
-        return [(source, target) for source, target in read_json(self.folder / "validation.json")]
+    def cache(self) -> Path:
+        """Where the runs of this one's folder keep their prepared corpora."""
+        return self.folder.parent / ".cache"
 
-    def create(self, validation: list, **record: Any) -> None:
-        write_json(self.folder / "validation.json", validation)
-        write_json(self.folder / "run.json", {"format": RUN_FORMAT} | record)  # last: it makes the folder a run
+    @property
+    def trained_sources(self) -> TrainedSources | None:
+        return TrainedSources.of_model(self.folder)
 
-    def is_finished(self) -> bool:
-        return (self.folder / "finished.json").exists()
+    @property
+    def validation(self) -> list[Pair]:
+        return read_record(self.folder / VALIDATION, list[Pair])
 
-    def finish(self, **result: Any) -> None:
-        write_json(self.folder / "finished.json", result)
+    @property
+    def parent_validation(self) -> list[Pair]:
+        """Of a fine-tuned run: pairs that show what it has forgotten."""
+        path = self.folder / PARENT_VALIDATION
+        return read_record(path, list[Pair]) if path.exists() else []
+
+    @property
+    def held_out(self) -> list[Pair]:
+        """The pairs that the run is judged on when it ends: those of its own domain and of its parent's."""
+        own = [] if self.record.data.corrections else self.validation
+        return list(dict.fromkeys(own + self.parent_validation)) if self.parent_validation else self.validation
+
+    def create(self, record: RunRecord) -> None:
+        """Call it last: the record makes the folder a run."""
+        write_record(self.folder / RECORD, record)
+
+    def finish(self, outcome: Outcome) -> None:
+        write_record(self.folder / OUTCOME, outcome)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -92,15 +112,15 @@ class Run:
                 if [path.name for path in self.folder.iterdir()] == [".lock"]:  # refused before it began
                     shutil.rmtree(self.folder)
 
-    def check_same(self, given: dict[str, Any], fingerprint: list) -> None:
+    def check_same(self, given: dict[str, Any], fingerprint: Fingerprint) -> None:
         """Refuse to go on with other data or settings than the run began with."""
-        before, used = self.record["given"], self.record["settings"]
+        before, used = self.record.given, self.record.settings
         differences = [
             f"the {name} data differs"
-            for name, old, new in zip(("training", "validation"), self.record["fingerprint"], fingerprint, strict=True)
-            if old != new
+            for name, files in asdict(fingerprint).items()
+            if files != getattr(self.record.fingerprint, name)
         ]
-        for name in sorted((before.keys() | given.keys()) - FREE_SETTINGS):
+        for name in sorted((before.keys() | given.keys()) - marked("free") - marked("path")):
             if name not in given:
                 differences.append(f"{flag(name)} was {before[name]}, and is not given now")
             elif given[name] not in (before.get(name), used.get(name)):
@@ -117,5 +137,16 @@ class Run:
         return self.folder / "checkpoints" / f"{step}.weights.h5"
 
     def checkpoint_steps(self) -> list[int]:
-        names = (re.fullmatch(r"(\d+)\.weights\.h5", path.name) for path in self.folder.glob("checkpoints/*"))
+        files = (path for path in self.folder.glob("checkpoints/*") if path.is_file())
+        names = (re.fullmatch(r"(0|[1-9][0-9]*)\.weights\.h5", path.name) for path in files)
         return sorted(int(name[1]) for name in names if name)
+
+    def check_has_checkpoint(self) -> None:
+        if self.checkpoint_steps():
+            return
+        if self.outcome:
+            raise UserError(
+                f"{self.folder} is finished, but its checkpoints are gone. Restore them from a copy, or train "
+                "again under another --name. Its exports do not need them."
+            )
+        raise UserError(f"{self.folder} has no checkpoint yet. Run its fit command again to go on.")

@@ -14,12 +14,14 @@ def translator_of(
     runs: Sequence[Run], search: dict[str, Any], glossary: dict[str, str] | None = None
 ) -> GraphTranslator:
     """The runs' best weights as one model, with the first one's search settings unless `search` has others."""
-    vocabulary = checkpoints.load_vocabulary(runs[0])
+    first = runs[0]
+    vocabulary = checkpoints.load_vocabulary(first)
     for run in runs[1:]:
-        if checkpoints.load_vocabulary(run).pieces != vocabulary.pieces or run.languages != runs[0].languages:
+        if checkpoints.load_vocabulary(run).pieces != vocabulary.pieces or run.languages != first.languages:
             raise UserError(
-                f"{runs[0].folder} and {run.folder} differ in vocabulary or languages, so they cannot be one "
-                f"model. Fit the second with --vocabulary-from {runs[0].folder}."
+                f"{first.folder} and {run.folder} differ in vocabulary or languages, so they cannot be one "
+                f"model. Fit the second with --vocabulary-from {first.folder}."
             )
     models = [checkpoints.load_best(run) for run in runs]
-    return GraphTranslator(models, vocabulary, replace(runs[0].search, **search), glossary)
+    calibration = first.outcome.calibration if first.outcome and len(runs) == 1 else None
+    return GraphTranslator(models, vocabulary, replace(first.search, **search), glossary, calibration=calibration)

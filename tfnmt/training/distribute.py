@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import tensorflow as tf
 
 from tfnmt.base.errors import UserError
+from tfnmt.base.files import is_full_disk
 
 
 class Cluster:
@@ -15,16 +16,21 @@ class Cluster:
 
     def __init__(self, strategy: tf.distribute.Strategy | None = None) -> None:
         self.strategy = strategy or choose_strategy()
+        self.replicas = self.strategy.num_replicas_in_sync
         self.is_spread = isinstance(self.strategy, tf.distribute.MultiWorkerMirroredStrategy)
         self.is_chief = not self.is_spread or self.strategy.extended.should_checkpoint
         self._sum = tf.function(
             lambda values: self.strategy.reduce("SUM", self.strategy.run(tf.identity, (values,)), None)
         )
 
+    @classmethod
+    def alone(cls) -> "Cluster":
+        """One device of this machine."""
+        return cls(tf.distribute.get_strategy())
+
     def describe(self) -> str:
-        replicas = self.strategy.num_replicas_in_sync
         kind = "GPU" if tf.config.list_logical_devices("GPU") else "CPU"
-        return f"one {kind}" if replicas == 1 else f"{replicas} {kind}s"
+        return f"one {kind}" if self.replicas == 1 else f"{self.replicas} {kind}s"
 
     def agree(self, *values: float, from_any: bool = False) -> list[float]:
         """The chief's values on every worker, or with `from_any` their sums. All wait until all have called."""
@@ -38,6 +44,8 @@ class Cluster:
         try:
             yield
         except tf.errors.ResourceExhaustedError as error:
+            if is_full_disk(error):
+                raise
             raise UserError("A batch does not fit in memory. Run again with a higher --accumulation.") from error
         except (tf.errors.UnavailableError, tf.errors.AbortedError, tf.errors.CancelledError) as error:
             if not self.is_spread:

@@ -1,7 +1,7 @@
 """Builds or restores a run's model, and trains it with `model.fit`."""
 
 import math
-import random
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 
@@ -9,23 +9,26 @@ import keras
 import tensorflow as tf
 
 from tfnmt.base import runtime
-from tfnmt.base.console import note
+from tfnmt.base.console import Heartbeat, note
 from tfnmt.config.auto import natural_tokens
 from tfnmt.config.resolve import Settings
 from tfnmt.config.training import TrainingConfig
+from tfnmt.data.batching import Batches, BatchStream, Mixture
 from tfnmt.data.corpus import Corpus
+from tfnmt.model.keras_internals import endless, seeded_initializers
 from tfnmt.model.seq2seq import Seq2Seq
 from tfnmt.runs import checkpoints
 from tfnmt.runs.folder import Run
-from tfnmt.training.callbacks.progress import Terminal
-from tfnmt.training.callbacks.run_control import Pacing
-from tfnmt.training.callbacks.summaries import Board
+from tfnmt.training.callbacks.checkpointing import Checkpointing
+from tfnmt.training.callbacks.divergence import DivergenceCheck
+from tfnmt.training.callbacks.forgetting import ForgettingCheck
+from tfnmt.training.callbacks.progress import ProgressDisplay
+from tfnmt.training.callbacks.scheduling import Scheduling
+from tfnmt.training.callbacks.summaries import Summaries
 from tfnmt.training.callbacks.validation import BleuValidation
 from tfnmt.training.distribute import Cluster
 from tfnmt.training.schedule import Schedule
 
-# Pacing ends each epoch. Without a stated length, Keras would hold every epoch to the first one's.
-ENDLESS = tf.data.experimental.assert_cardinality(2**62)
 LEAST_TOKENS_TO_HALVE = 1600
 
 
@@ -42,70 +45,115 @@ def make_optimizer(config: TrainingConfig) -> keras.optimizers.Optimizer:
 def make_model(settings: Settings, cluster: Cluster) -> Seq2Seq:
     config = settings.training
     precision = runtime.choose_precision(config.precision)
-    random.seed(config.seed)  # Keras's initialisers draw their seeds from Python
-    with cluster.strategy.scope():
+    with cluster.strategy.scope(), seeded_initializers(config.seed):
         model = Seq2Seq(settings.model, dtype=precision if precision == "float32" else f"mixed_{precision}")
         optimizer = make_optimizer(config)
         if precision == "float16":
             optimizer = keras.optimizers.LossScaleOptimizer(optimizer)
     # Outside the scope, so that the metrics are plain variables, which the chief can save alone.
-    model.compile(optimizer, seed=config.seed, accumulation=config.accumulation, lanes=lanes(settings, cluster))
+    model.compile(
+        optimizer,
+        seed=config.seed,
+        accumulation=config.accumulation,
+        parallel_micro_batches=parallel_micro_batches(settings, cluster),
+    )
     return model
 
 
-def lanes(settings: Settings, cluster: Cluster) -> int:
+def parallel_micro_batches(settings: Settings, cluster: Cluster) -> int:
     """One loop keeps little more than one core busy, so a large batch goes as two halves side by side."""
-    whole = cluster.strategy.num_replicas_in_sync == settings.training.accumulation == 1
+    whole = cluster.replicas == settings.training.accumulation == 1
     on_cores = runtime.cores() > 1 and not tf.config.list_logical_devices("GPU")
     tokens = settings.training.batch_tokens * settings.model.copies
     return 2 if whole and on_cores and tokens >= LEAST_TOKENS_TO_HALVE else 1
 
 
-def make_schedule(config: TrainingConfig, corpus_tokens: int, steps_a_pass: int) -> Schedule:
+def make_batches(corpus: Corpus, config: TrainingConfig, progress: checkpoints.Progress) -> tuple[BatchStream, float]:
+    """The user's batches, mixed with any replayed and background ones, and the steps of one pass over them."""
+    own = corpus.batches(config.batch_tokens, config.seed)
+    stream: BatchStream = own
+    steps_a_pass: float = len(own)
+    if corpus.replay:
+        stream = Mixture(stream, Batches(corpus.replay, config.batch_tokens, config.seed), config.replay_share)
+        steps_a_pass /= 1 - config.replay_share
+    if corpus.background:
+        background = Batches(corpus.background, config.batch_tokens, config.seed)
+        stream = Mixture(stream, background, config.background_share, lambda: progress.background_until)
+        steps_a_pass += len(background)
+    return stream, steps_a_pass
+
+
+def make_schedule(config: TrainingConfig, corpus: Corpus, steps_a_pass: float) -> Schedule:
     schedule = partial(Schedule, peak_rate=config.learning_rate, intervals=config.validations)
+    schedule = partial(schedule, own_finish=config.own_finish)
     if config.minutes:
         return schedule(seconds=60 * config.minutes)
-    passes = config.epochs or natural_tokens(corpus_tokens) / corpus_tokens
-    return schedule(
-        steps=config.steps or math.ceil(passes * steps_a_pass),
-        stops_early=not (config.steps or config.epochs),
-    )
+    tokens = corpus.pairs.target_tokens() / (1 - config.replay_share)
+    tokens += corpus.background.target_tokens() if corpus.background else 0
+    passes = config.epochs or natural_tokens(tokens) / tokens
+    return schedule(steps=config.steps or math.ceil(passes * steps_a_pass), stops_early=not config.has_length)
 
 
-def train(run: Run, settings: Settings, corpus: Corpus, cluster: Cluster, started: float) -> BleuValidation:
-    """Take the run from its last checkpoint to its end. `started` is when the command began."""
-    model, config = make_model(settings, cluster), settings.training
-    validation = BleuValidation(corpus.vocabulary, corpus.validation, settings.search, config.tokenize)
-    validation.set_model(model)
-    note(f"Model       {model.count_params():,} weights, in {model.compute_dtype} on {cluster.describe()}\n")
+class Trainer:
+    """A run's model and progress, as of its last checkpoint or else its start."""
 
-    progress = checkpoints.latest_progress(run)
-    if progress:
-        model.load_weights(run.checkpoint(progress.step))
-        note(f"Resuming at step {progress.step:,}.")
-    else:
-        progress = checkpoints.Progress()
-        if settings.data.init_from:
-            model.set_weights(checkpoints.load_best(Run(Path(settings.data.init_from))).get_weights())
-            note(f"Before fine-tuning, BLEU is {validation.measure():.2f}.")
-        model.lexicon.adapt(corpus.target_counts(), start_from_frequencies=not settings.data.init_from)
-    cluster.agree(0.0)  # every worker has read the checkpoint before the chief may replace it
+    def __init__(self, run: Run, settings: Settings, corpus: Corpus, cluster: Cluster) -> None:
+        self.run, self.settings, self.corpus, self.cluster = run, settings, corpus, cluster
+        self.model = model = make_model(settings, cluster)
+        note(f"Model       {model.count_params():,} weights, in {model.compute_dtype} on {cluster.describe()}\n")
+        config = settings.training
+        self.validation = BleuValidation(corpus.vocabulary, corpus.validation, settings.search, config.tokenize)
+        self.validation.set_model(model)
 
-    batches = corpus.batches(config.batch_tokens, config.seed)
-    schedule = make_schedule(config, corpus.facts["target_tokens"], len(batches))
-    if progress.interval == schedule.intervals:
-        return validation
-    save = partial(checkpoints.save, run, model, progress)
-    pacing = Pacing(schedule, progress, cluster, started, save, config.checkpoint_seconds)
-    board = Board(run.folder / "logs", settings.values(), progress, validation)
-    callbacks = [validation, pacing, board, Terminal(progress, schedule.seconds)]
-    with pacing.catching_signals(), cluster.explaining_failures():
-        model.fit(
-            batches.dataset(lambda: progress.step).apply(ENDLESS),
-            initial_epoch=progress.interval,
-            epochs=schedule.intervals,
-            callbacks=callbacks if cluster.is_chief else [pacing],
-            shuffle=False,
-            verbose=0,
+        resumed = checkpoints.latest_progress(run)
+        self.progress = resumed or checkpoints.Progress()
+        self.forgetting = None
+        if run.parent_validation:
+            self.forgetting = ForgettingCheck(run, config, self.validation, self.progress)
+        if resumed:
+            checkpoints.load_weights(model, run, resumed.step)
+            note(f"Resuming at step {resumed.step:,}.")
+        elif settings.data.init_from:
+            self.start_from(Run(Path(settings.data.init_from)))
+        else:
+            model.adapt(corpus.target_counts())
+        cluster.agree(0.0)  # every worker has read the checkpoint before the chief may replace it
+
+    def start_from(self, parent: Run) -> None:
+        """Take the parent's weights, which are the best so far: fine-tuning has to beat them."""
+        self.model.set_weights(checkpoints.load_best(parent).get_weights())
+        self.model.adapt(self.corpus.target_counts(), start_from_frequencies=False)
+        (bleu,) = self.cluster.agree(self.validation.measure())
+        self.progress.bleu.append((0, bleu))
+        on_parents = (
+            f", and {self.forgetting.measure():.2f} on its parent's validation pairs" if self.forgetting else ""
         )
-    return validation
+        note(f"Before fine-tuning, BLEU is {bleu:.2f}{on_parents}.")
+        self.save()
+
+    def save(self) -> None:
+        if self.cluster.is_chief:
+            checkpoints.save(self.run, self.model, self.progress)
+
+    def train(self, started: float, heartbeat: Heartbeat, catch_signals: bool) -> None:
+        """Take the run to its end. `started` is `time.monotonic()` when this process began work on it."""
+        config, progress, cluster = self.settings.training, self.progress, self.cluster
+        batches, steps_a_pass = make_batches(self.corpus, config, progress)
+        schedule = make_schedule(config, self.corpus, steps_a_pass)
+        if progress.interval == schedule.intervals:
+            return
+        checkpointing = Checkpointing(self.save, progress, cluster, config.checkpoint_seconds)
+        callbacks = [Scheduling(schedule, progress, cluster, started), DivergenceCheck(progress), checkpointing]
+        if cluster.is_chief:  # scores come first, and reports last
+            scoring = [self.validation, self.forgetting] if self.forgetting else [self.validation]
+            summaries = Summaries(self.run.folder / "logs", self.settings.values(), progress, self.validation)
+            callbacks = [*scoring, *callbacks, summaries, ProgressDisplay(progress, schedule.seconds, heartbeat)]
+        with checkpointing.on_signals() if catch_signals else nullcontext(), cluster.explaining_failures():
+            self.model.fit(
+                endless(batches.dataset(lambda: progress.step)),
+                initial_epoch=progress.interval,
+                epochs=schedule.intervals,
+                callbacks=callbacks,
+                shuffle=False,
+                verbose=0,
+            )

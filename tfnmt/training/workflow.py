@@ -1,139 +1,116 @@
-"""All that `fit` does once its arguments are read: prepare, train, export, and say what comes next."""
+"""A run from its files to its export: what `tfnmt.train` and the `fit` command both do."""
 
-import shlex
-import uuid
-from dataclasses import asdict, replace
+import time
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from tfnmt.base import runtime
-from tfnmt.base.console import note
+import tensorflow as tf
+
+from tfnmt.base.console import Heartbeat, note
 from tfnmt.base.errors import UserError
-from tfnmt.base.languages import same_language
-from tfnmt.config import auto
+from tfnmt.base.files import explaining_full_disk
 from tfnmt.config.resolve import Settings
-from tfnmt.config.schema import flag
-from tfnmt.data.corpus import Corpus, prepare
+from tfnmt.data.corpus import Corpus
 from tfnmt.exporting import model_card
-from tfnmt.exporting.saved_model import publish
-from tfnmt.inference.graph_translator import GraphTranslator
+from tfnmt.exporting.guard import Refused
+from tfnmt.exporting.release import assess, has_chosen_ranking, release
+from tfnmt.memory.building import read_memory
 from tfnmt.runs import checkpoints
+from tfnmt.runs.corpora import corpus_of
 from tfnmt.runs.folder import Run
-from tfnmt.training.callbacks.progress import report_corpus
+from tfnmt.runs.record import Outcome
+from tfnmt.training import report
 from tfnmt.training.callbacks.validation import BleuValidation
 from tfnmt.training.distribute import Cluster
-from tfnmt.training.length_penalty import better_length_penalty
-from tfnmt.training.trainer import train
-
-# All other model settings decide which weights there are or what they mean, so fine-tuning keeps them.
-TUNABLE = {"dropout", "consistency", "label_smoothing", "softmax_samples", "doubly_stochastic"}
-PENALTIES = {"length_penalty", "coverage_penalty"}  # given either, the user has chosen how to rank
+from tfnmt.training.planning import create_run, settings_to_resume
+from tfnmt.training.request import Request
+from tfnmt.training.trainer import Trainer
 
 
-def prepare_and_train(
-    run: Run, given: dict[str, Any], fingerprint: list, cluster: Cluster, started: float
-) -> BleuValidation:
-    """Start or resume a run, and train it to its end. `given` holds the user's own settings."""
-    if cluster.is_chief:
-        corpus = load_corpus(run, given)
-        if not run.exists():
-            create(run, given, fingerprint, corpus)
-    cluster.agree(0.0)  # the others wait, and then read what the chief wrote
-    if not cluster.is_chief:
-        if not run.exists():
-            raise UserError(f"This worker cannot see the chief's {run.folder}. Put --runs-dir on a shared disk.")
-        corpus = load_corpus(run, given)
-    settings = Settings.of(run.record["settings"] | given | {"vocabulary_size": len(corpus.vocabulary)})
-    report_corpus(corpus)
-    chosen = [f"{flag(name)} {run.record['settings'][name]}" for name in run.record["chosen"]]
-    if chosen:
-        note("Chosen      " + f"\n{'':12}".join(" ".join(chosen[at : at + 4]) for at in range(0, len(chosen), 4)))
-    return train(run, settings, corpus, cluster, started)
+def train(train: Sequence[str | Path] | str | Path = (), *, export: bool = True, **settings: Any) -> Run:
+    """Train a model and export it, or resume the run of this name, as `tfnmt fit` does.
+
+    Args:
+        train: The corpus's files or folders. With none, the built-in synthetic corpus.
+        export: False stops after training, and leaves the run unfinished.
+        settings: Any other flag of `tfnmt fit`, such as `valid=[...]`, `name="en-de"` or `minutes=10`.
+
+    Returns:
+        The run, which `tfnmt.load` takes. Its `outcome` has the exported `version` and its `bleu`.
+    """
+    started = time.monotonic()
+    request = Request.of({"train": train, **settings})
+    fulfil(request, started=started, export=export)
+    return request.run
 
 
-def load_corpus(run: Run, given: dict[str, Any]) -> Corpus:
-    settings, cache = Settings.of(given), run.folder.parent / ".cache"
-    if run.exists():
-        return prepare(
-            settings.data,
-            settings.reading,
-            settings.search,
-            cache,
-            checkpoints.load_vocabulary(run),
-            key=run.record["cache"],
-        )
-    vocabulary = given.get("vocabulary_size")
-    if lender := settings.data.init_from or settings.data.vocabulary_from:
-        vocabulary = checkpoints.load_vocabulary(Run(Path(lender)))
-    return prepare(
-        settings.data,
-        settings.reading,
-        settings.search,
-        cache,
-        vocabulary,
-        widen=bool(settings.data.init_from),
-    )
+def fulfil(request: Request, *, started: float, export: bool = True, catch_signals: bool = False) -> Path | None:
+    """Do what is left of the run, and return the version that it exported, if it did.
+
+    Args:
+        started: `time.monotonic()` when the work began, which `--minutes` counts from.
+        catch_signals: Save a checkpoint on Ctrl-C and SIGTERM. Only a process's owner may ask for that.
+    """
+    run, cluster = request.run, Cluster()
+    with (
+        explaining_full_disk(run.folder.parent, request.base),
+        run.locked() if cluster.is_chief else nullcontext(),
+        Heartbeat("preparing the corpus", started) as heartbeat,
+    ):
+        if not request.has_work():
+            return None
+        report.surroundings(request)
+        settings, corpus = open_run(request, cluster, started)
+        report.plan(run, corpus)
+        heartbeat.status = "building the model"
+        trainer = Trainer(run, settings, corpus, cluster)
+        trainer.train(started, heartbeat, catch_signals)
+        heartbeat.status = "exporting"
+        if not (export and cluster.is_chief):
+            return None
+        with tf.device("CPU"):  # as it will be served
+            return conclude(run, settings, trainer.validation, request.base)
 
 
-def create(run: Run, given: dict[str, Any], fingerprint: list, corpus: Corpus) -> None:
-    asked, facts = Settings.of(given), dict(corpus.facts)
-    length = replace(asked.training, precision=runtime.choose_precision(asked.training.precision))  # type: ignore[arg-type]
-    fitted = auto.fitted(length, facts["target_tokens"], len(corpus.vocabulary), bool(asked.data.init_from))
-    kept = inherit(Run(Path(asked.data.init_from)), given, facts) if asked.data.init_from else {}
-    settings = Settings.of(fitted | kept | given | {"vocabulary_size": len(corpus.vocabulary)})
-    corpus.vocabulary.save(run.folder)
-    run.create(
-        corpus.validation,
-        id=uuid.uuid4().hex,
-        given=given,
-        chosen=[name for name in fitted if name not in given | kept],
-        settings=settings.values(),
-        fingerprint=fingerprint,
-        cache=corpus.key,
-        data=facts,
-    )
+def open_run(request: Request, cluster: Cluster, started: float) -> tuple[Settings, Corpus]:
+    """The settings and corpus of the run, which the chief creates if it is new."""
+    run, corpus = request.run, None
+    if cluster.is_chief and not run.exists():
+        corpus = create_run(request, cluster, started)
+    with cluster.explaining_failures():
+        cluster.agree(0.0)  # the others wait, and then read what the chief wrote
+    if not run.exists():
+        raise UserError(f"This worker cannot see the chief's {run.folder}. Put --runs-dir on a shared disk.")
+    settings = settings_to_resume(run, request.given)
+    return settings, corpus or corpus_of(run, settings, run.cache)
 
 
-def inherit(parent: Run, given: dict[str, Any], facts: dict[str, Any]) -> dict[str, Any]:
-    """The settings that fine-tuning takes from `parent`. Unnamed languages in `facts` become its too."""
-    shape = {name: value for name, value in asdict(parent.settings.model).items() if name not in TUNABLE}
-    for name in sorted(shape.keys() & given.keys()):
-        if given[name] != shape[name]:
-            raise UserError(
-                f"{parent.folder} has {flag(name)} {shape[name]}; fine-tuning cannot make it {given[name]}."
-            )
-    for side, old in zip(("source_lang", "target_lang"), parent.languages, strict=True):
-        if old and facts[side] and not same_language(old, facts[side]):
-            note(f"Warning     {parent.folder} has {flag(side)} {old}, and this corpus has {facts[side]}.")
-        facts[side] = facts[side] or old
-    return shape
+def conclude(run: Run, settings: Settings, validation: BleuValidation, base: Path) -> Path:
+    """Export the best weights under `base`, the folder of the model's versions, and mark the run finished."""
+    step, translator = checkpoints.best_step(run), validation.translator
+    checkpoints.load_weights(translator.models[0], run, step)
+    note("")
+    report.fine_tuning(run, step)
+    memory = None
+    if settings.data.keep_memory:
+        reading = asdict(settings.reading) | dict(zip(("source_lang", "target_lang"), run.languages, strict=True))
+        memory = read_memory(settings.data.train, **reading)
+    new = assess([run], translator, not has_chosen_ranking(run.record.given), memory=memory)
+    bleu, penalty = new.card.bleu or 0.0, new.translator.config.length_penalty
+    note(f"Exporting step {step:,}, whose validation BLEU is {bleu:.2f} ({new.card.bleu_signature}).")
 
+    def finish(version: int | None) -> None:
+        tuned = {"length_penalty": penalty} if penalty != translator.config.length_penalty else {}
+        run.finish(Outcome(step=step, bleu=bleu, version=version, tuned=tuned, calibration=new.card.calibration))
 
-def conclude(run: Run, validation: BleuValidation, base: Path) -> None:
-    """Export the best weights under `base`, the folder of the model's versions."""
-    step, bleu = checkpoints.best_of(run)
-    translator, tuned = validation.translator, {}
-    translator.models[0].load_weights(run.checkpoint(step))
-    if not PENALTIES & run.record["given"].keys() and (better := better_length_penalty(validation)):
-        note(f"\n--length-penalty {better.penalty} raises validation BLEU from {bleu:.2f} to {better.bleu:.2f}.")
-        bleu, tuned = better.bleu, {"length_penalty": better.penalty}
-        config = replace(translator.config, length_penalty=better.penalty)
-        translator = validation.translator = GraphTranslator(translator.models, translator.vocabulary, config)
-    card = model_card.describe([(run, step)], translator.config, bleu, validation.bleu.signature())
-    note(f"\nExporting step {step:,}, whose validation BLEU is {bleu:.2f} ({card['bleu_signature']}).")
-    # A sitting that was killed just after publishing has left this very model there.
-    version = model_card.version_of(base, card) or publish(
-        translator, card, base, lambda: model_card.check_own(base, run)
-    )
-    run.finish(step=step, bleu=bleu, version=int(version.name), tuned=tuned)
-
-    samples = validation.samples(3)
-    for source, reference, hypothesis in samples:
-        note(f"\n  source     {source[:200]}\n  reference  {reference[:200]}\n  model      {hypothesis[:200]}")
-    example = shlex.quote(" ".join(min((source for source, _, _ in samples), key=len).split())[:200])
-    note(
-        f"\nTry next:\n  echo {example} | python -m tfnmt.translate {shlex.quote(str(base))}\n"
-        f"  python -m tfnmt.serve {shlex.quote(str(base.parent))}\n"
-        f"  tensorboard --logdir {shlex.quote(str(run.folder.parent))}\n"
-    )
-    print(version)
+    try:  # a process that was killed just after publishing has left this very model there
+        version = model_card.version_of(base, new.card) or release(new, base, owner=run)
+    except Refused as refusal:
+        finish(None)
+        raise UserError(f"{refusal} Training is done, so go on with: tfnmt export {run.folder}") from refusal
+    finish(int(version.name))
+    report.ending(run, new, base)
+    return version

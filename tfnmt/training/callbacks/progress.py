@@ -6,39 +6,19 @@ from typing import Any
 import keras
 from tqdm import tqdm
 
-from tfnmt.base.console import duration, note
-from tfnmt.data.corpus import Corpus
+from tfnmt.base.console import Heartbeat, duration, note
 from tfnmt.runs.checkpoints import Progress
 from tfnmt.training.callbacks.meter import Meter
 
 ESTIMATE_AFTER = 100  # steps; the first few dozen are slow, while oneDNN builds its kernels
 
 
-def report_corpus(corpus: Corpus) -> None:
-    facts = corpus.facts
-    sides = (("from", facts["source_lang"]), ("to", facts["target_lang"]))
-    note(f"Corpus      {facts['pairs_read']:,} pairs" + "".join(f" {word} {code}" for word, code in sides if code))
-    for reason, count in facts["dropped"].items():
-        note(f"            {count:,} dropped: {reason}")
-    if facts["held_out"]:
-        note(f"            {facts['held_out']:,} held out")
-    note(
-        f"Training    {facts['training_examples']:,} examples, {facts['target_tokens']:,} target tokens, "
-        f"a vocabulary of {len(corpus.vocabulary):,}"
-    )
-    offered = f" of {facts['validation_offered']:,}" * (facts["validation_offered"] > facts["validation_pairs"])
-    note(f"Validation  {facts['validation_pairs']:,}{offered} pairs, such as")
-    note("            " + "  ->  ".join(text[:60] for text in corpus.validation[0]))
-    if overlap := facts["validation_also_in_training"]:
-        note(f"Warning     Training also has {overlap:,} of the validation sentences, which flatters BLEU.")
+class ProgressDisplay(keras.callbacks.Callback):
+    """A progress bar on a terminal, the heartbeat's status in a log, and a line for each validation anywhere."""
 
-
-class Terminal(keras.callbacks.Callback):
-    """A progress bar on a terminal, and a line for each validation anywhere."""
-
-    def __init__(self, progress: Progress, seconds: float | None) -> None:
+    def __init__(self, progress: Progress, seconds: float | None, heartbeat: Heartbeat) -> None:
         super().__init__()
-        self.progress, self.seconds = progress, seconds
+        self.progress, self.seconds, self.heartbeat = progress, seconds, heartbeat
         self.meter, self.first = Meter(), (0, 0.0, 0.0)
 
     def on_train_begin(self, logs: Any = None) -> None:
@@ -66,6 +46,7 @@ class Terminal(keras.callbacks.Callback):
             note(f"Training will take about {duration(left)}.")
         bleu = f", BLEU {progress.bleu[-1][1]:.1f}" if progress.bleu else ""
         self.bar.set_description_str(f"{duration(left)} left{self.speed()}{bleu}", refresh=False)
+        self.heartbeat.status = f"step {progress.step:,}{self.speed()}, {duration(left)} left"
         self.bar.update(progress.fraction - self.bar.n)
 
     def speed(self) -> str:
@@ -75,7 +56,9 @@ class Terminal(keras.callbacks.Callback):
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         progress = self.progress
-        remarks = " (best)" * (progress.best()[0] == progress.step)
+        remarks = f", {logs['val_parent_bleu']:.2f} on the parent's" if "val_parent_bleu" in logs else ""
+        remarks += " (forgot too much)" * (progress.step in progress.forgetful)
+        remarks += " (best)" * (progress.best()[0] == progress.step)
         remarks += f", {progress.skipped} steps skipped" * bool(progress.skipped)
         note(
             f"{duration(progress.seconds):>8}  step {progress.step:,}{self.speed()}, "

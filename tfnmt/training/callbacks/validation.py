@@ -11,6 +11,7 @@ from tfnmt.data.split import spread
 from tfnmt.formats.entries import Pair
 from tfnmt.inference.graph_translator import GraphTranslator
 from tfnmt.inference.validate import metric_for, validate
+from tfnmt.metrics.bleu import Bleu
 from tfnmt.model.seq2seq import Seq2Seq
 from tfnmt.text.vocabulary import Vocabulary
 
@@ -33,8 +34,8 @@ class BleuValidation(keras.callbacks.Callback):
 
     def set_model(self, model: Seq2Seq) -> None:
         if model is not self.model:
-            # A float32 copy on one device, so that what is validated is what is exported.
-            self.translator = GraphTranslator([Seq2Seq.portable(model.config)], self.vocabulary, self.search)
+            with tf.device("CPU"):  # a float32 copy, so that what is validated is what is served
+                self.translator = GraphTranslator([Seq2Seq.portable(model.config)], self.vocabulary, self.search)
         super().set_model(model)
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
@@ -44,10 +45,22 @@ class BleuValidation(keras.callbacks.Callback):
 
     def measure(self) -> float:
         self.translator.models[0].set_weights(self.model.get_weights())
-        return validate(self.translator, self.pairs, self.bleu)
+        return self.score(self.pairs, self.bleu)
+
+    def score(self, pairs: Sequence[Pair], bleu: Bleu) -> float:
+        """BLEU of the weights last measured."""
+        with tf.device("CPU"):
+            return validate(self.translator, pairs, bleu)
 
     def samples(self, count: int) -> list[tuple[str, str, str]]:
         """A few sources, each with its reference and the translation by the weights last measured."""
-        pairs = spread([pair for pair in self.pairs if len(pair[0]) <= LONGEST_SAMPLE] or list(self.pairs), count)
-        translations = self.translator.best([source for source, _ in pairs])
+        pairs = [self.pairs[number] for number in sample_numbers(self.pairs, count)]
+        with tf.device("CPU"):
+            translations = self.translator.best([source for source, _ in pairs])
         return [(*pair, translation) for pair, translation in zip(pairs, translations, strict=True)]
+
+
+def sample_numbers(pairs: Sequence[Pair], count: int) -> list[int]:
+    """The places of a few pairs that are short enough to show."""
+    short = [number for number, (source, _) in enumerate(pairs) if len(source) <= LONGEST_SAMPLE]
+    return spread(short or list(range(len(pairs))), count)
