@@ -62,7 +62,7 @@ class Translator:
     @property
     def has_memory(self) -> bool:
         """Whether a memory is in use: the caller's, or one built into the export."""
-        return self.look_up is not None or "recall" in getattr(self.model, "signatures", ())
+        return self.look_up is not None or "recall" in self.model.signatures
 
     def use_glossary(self, glossary: Mapping[str, str] | str | Path, **reading: Any) -> None:
         """From now on, require these terms. `reading` may give a file's `columns` and `encoding`."""
@@ -167,7 +167,7 @@ class Translator:
             return list(zip(*(outputs[name] for name in in_graph.Matches._fields), strict=True))
 
         found = [self.look_up(texts, contexts, forms)] if self.look_up else []
-        if "recall" in getattr(self.model, "signatures", ()):
+        if "recall" in self.model.signatures:
             found.append(
                 in_graph.stacked(
                     in_batches(recall, {"text": texts, "context": contexts, "form": forms}, self.in_flight)
@@ -184,7 +184,7 @@ class Translator:
 
     def search(self, texts: np.ndarray, matches: "Matches | None", beam_size: int, in_detail: bool) -> list[Detail]:
         """The model's translations. An export of format 1 takes no guidance from `matches`."""
-        signature = "guided" if "guided" in getattr(self.model, "signatures", ()) else "detailed"
+        signature = "guided" if "guided" in self.model.signatures else "detailed"
         inputs = plain_inputs(signature, texts)
         inputs["beam_size"][:] = beam_size
         if signature == "guided":

@@ -1,5 +1,6 @@
 """Makes a memory from pairs: their sentences, the winner wherever entries disagree, and the indexes."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import groupby, islice
@@ -21,7 +22,7 @@ from tfnmt.text.sentence_pairs import cut_sentences
 from tfnmt.text.sentences import split_rows
 from tfnmt.text.spans import mask
 
-CHUNK = 5_000  # pairs analysed at once
+CHUNK = 2_000  # pairs analysed at once
 MOST_LISTED_BYTES = 4_000  # a longer entry is found only by its key
 MOST_SKEW = 2.0  # between the shares of their paragraphs that a sentence and its translation take
 
@@ -62,23 +63,29 @@ def build_memory(records: Iterable[Record]) -> Memory:
         sources, targets, words, parts = map(list, zip(*analysed(records), strict=True))
         facts = Facts(*map(np.concatenate, zip(*parts, strict=True)))
         del parts
-        entries = Entries(gathered(sources), gathered(targets), stored(np.append(facts.form, np.int32(NO_FORM))))
-        word_lists, ranked = Lists(gathered(words), facts.words), by_preference(facts)
+        ranked = by_preference(facts)
+        table = key_table(facts, ranked)
         # One entry speaks for all that have its template, so that a text's few matches differ.
         _, listed = winners([(key_of(facts.template, 0, facts.form), facts.is_short)], ranked)
-        index = WordIndex(word_lists, listed)
-        return Memory(entries, key_table(facts, ranked), index, int(facts.is_whole.sum()))
+        index = WordIndex(Lists(gathered(words), facts.words), listed)
+        entries = Entries(gathered(sources), gathered(targets), stored(np.append(facts.form, np.int32(NO_FORM))))
+        return Memory(entries, table, index, int(facts.is_whole.sum()))
 
 
-def analysed(records: Iterable[Record]) -> list[tuple]:
-    """`analyse` on every core, while the next chunk is read. Reading never runs further ahead than that."""
-    jobs: list[Future] = []
+def analysed(records: Iterable[Record]) -> Iterator[tuple]:
+    """`analyse` on every core, while the next chunk is read. Results are copied out as they come, so that the
+    threads can use their memory again."""
+
+    def copied(job: Future) -> tuple:
+        return tf.nest.map_structure(lambda tensor: tensor.numpy(), job.result())
+
+    jobs: deque[Future] = deque()
     with ThreadPoolExecutor(cores()) as pool:
         for chunk in chunks_of(records):
             jobs.append(pool.submit(analyse, chunk))
             if len(jobs) > cores():
-                jobs[-1 - cores()].result()
-    return [job.result() for job in jobs]
+                yield copied(jobs.popleft())
+        yield from map(copied, jobs)
 
 
 def chunks_of(records: Iterable[Record]) -> Iterator[Pairs]:
@@ -145,12 +152,12 @@ def sentence_pairs(sources: tf.Tensor, targets: tf.Tensor) -> tuple[tf.Tensor, t
     return trimmed(ours.values[kept]), theirs.values[kept], tf.gather(pair, ours.value_rowids())[kept]
 
 
-def gathered(chunks: list[tf.Tensor]) -> tf.Variable:
+def gathered(chunks: list[np.ndarray]) -> tf.Variable:
     """The values of `chunks`, and a blank. The list is emptied on the way, so that they are never held twice."""
     end = sum(map(len, chunks))
-    variable = stored(tf.zeros([end + 1], chunks[0].dtype))
+    variable = stored(tf.zeros([end + 1], tf.as_dtype(chunks[0].dtype)))
     while chunks:
-        chunk = chunks.pop()
+        chunk = tf.constant(chunks.pop(), variable.dtype)
         variable.scatter_update(tf.IndexedSlices(chunk, tf.range(end - len(chunk), end)))
         end -= len(chunk)
     return variable

@@ -4,6 +4,8 @@ They are built with NumPy, and searched in the graph. Their arrays are variables
 once. Each variable is either read whole or gathered from, never both: that would copy it at every read.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 import tensorflow as tf
 
@@ -14,7 +16,7 @@ NONE = -1  # in place of an entry's number
 POSTINGS = 48  # the most entries listed under a term
 TERMS = 16  # of a text's terms, only so many of the rarest are looked up
 CANDIDATES = 12  # the entries whose edit distance is measured
-MOST_BUCKETS = 2**23
+MOST_BUCKETS = 2**22
 CHUNK = 10_000  # entries indexed at once
 
 
@@ -67,23 +69,28 @@ class WordIndex(tf.Module):
 
     def invert(self, listed: np.ndarray) -> Lists:
         """The entries under each term. A full list keeps the shortest, since longer ones have rarer terms too."""
-        sizes = self.words.sizes(listed).numpy()
-        listed = listed[np.argsort(sizes, kind="stable")].astype(np.int32)
-        pairs, filled = np.empty(2 * sizes.sum(), "<i8"), 0  # a term in the high half, a place in `listed` below
-        for start in range(0, len(listed), CHUNK):
-            terms = terms_of(self.words(listed[start : start + CHUNK]), self.buckets)
-            found = terms.values.numpy().astype(np.int64) << 32 | start + terms.value_rowids().numpy()
-            pairs[filled : filled + len(found)] = found
-            filled += len(found)
-        pairs.sort()
-        places, terms = pairs.view("<i4").reshape(-1, 2).T
-        kept = np.ones(len(pairs), bool)
-        kept[POSTINGS:] = terms[POSTINGS:] != terms[:-POSTINGS]
-        kept[1:] &= pairs[1:] != pairs[:-1]
-        places, terms = places[kept], terms[kept]
-        del pairs, kept
-        ends = np.searchsorted(terms, np.arange(self.buckets + 1, dtype=np.int32))
-        return Lists(stored(listed[places]), np.diff(ends))
+        listed = listed[np.argsort(self.words.sizes(listed).numpy(), kind="stable")]
+
+        def postings() -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+            """A chunk at a time: terms, their places in their lists, and entries."""
+            filled = np.zeros(self.buckets, np.int32)
+            for chunk in np.split(listed, range(CHUNK, len(listed), CHUNK)):
+                found = terms_of(self.words(chunk), self.buckets)
+                pairs = np.sort(found.values.numpy().astype(np.int64) * CHUNK + found.value_rowids().numpy())
+                terms, entries = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], CHUNK)
+                places = filled[terms] + np.arange(len(terms)) - np.searchsorted(terms, terms)
+                np.add.at(filled, terms, np.int32(1))
+                kept = places < POSTINGS
+                yield terms[kept], places[kept], chunk[entries[kept]]
+
+        # The first pass only counts, so that the second can write in place.
+        sizes = np.zeros(self.buckets, np.int32)
+        for terms, _, _ in postings():
+            np.add.at(sizes, terms, np.int32(1))
+        starts, values = np.cumsum(sizes, dtype=np.int32) - sizes, np.zeros(sizes.sum(), np.int32)
+        for terms, places, entries in postings():
+            values[starts[terms] + places] = entries
+        return Lists(stored(values), sizes)
 
     def __call__(self, words: tf.RaggedTensor) -> tuple[tf.Tensor, tf.Tensor]:
         """Entries and their similarities, both [texts, CANDIDATES], padded with NONE and 0."""
