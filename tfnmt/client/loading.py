@@ -56,7 +56,7 @@ def load(
         from tfnmt.exporting.session import LoadedExport
 
         opened = LoadedExport(version)
-        languages = getattr(card, "languages", None) or ((card["source_lang"], card["target_lang"]) if card else None)
+        languages = card.languages if card else None
     translator = Translator(opened, languages, settings.get("beam_size"), REQUESTS_IN_FLIGHT if is_remote else None)
     if glossary:
         translator.use_glossary(glossary)

@@ -22,7 +22,3 @@ class Translated(NamedTuple):
     scores: tf.Tensor  # [rows, ranks]
     too_long: tf.Tensor  # [rows]
     sentences: Sentences
-
-    document = property(lambda self: self.sentences.document)
-    target = property(lambda self: self.sentences.found.target)
-    target_scores = property(lambda self: self.sentences.found.scores)

@@ -119,8 +119,3 @@ def like(text: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
     """`values`, cut or padded to one row for each text. Without server batching, nothing else checks that."""
     blank = tf.zeros([tf.size(text), *values.shape[1:]], values.dtype)
     return tf.concat([values, blank], axis=0)[: tf.size(text)]
-
-
-def details(translator: GraphTranslator, translated: Translated) -> Tensors:
-    outcome = translator.outcome(translated)
-    return outputs_of(translator.pipeline, outcome, translated.sentences, translated.sentences.document.row)
