@@ -46,6 +46,8 @@ FILES = {
             "Stop. The next words make this sentence far longer than the first one.",
             "Erst kommt hier der lange Satz des Absatzes, viel länger als der zweite. Halt.",
         ),
+        ("Use 10 cups. Add 20 eggs.", "Nimm 20 Eier. Dazu 10 Tassen."),
+        ("We have now\nsent the mail", "Wir haben die Post\nnun verschickt"),
         ("请先保存当前文件再退出", "Save the file before you quit"),
     ],
     "newest.xlf": [("Back", "Zurück", "unit-7")],
@@ -124,6 +126,8 @@ def test_new_spans_go_into_the_approved_translation_only_where_that_is_safe(tran
         ("Today\nZebras hum", "Heute\n[Zebras hum]"),
         ("Zebras hum. Yaks sing.", "[Zebras hum. Yaks sing.]"),
         ("Stop.", "[Stop.]"),  # its paragraph's sentences do not correspond
+        ("Add 20 eggs.", "[Add 20 eggs.]"),
+        ("sent the mail", "[sent the mail]"),
     ],
 )
 def test_known_sentences_of_a_changed_paragraph_come_back(translator, text, expected):

@@ -17,14 +17,13 @@ from tfnmt.formats.pairs import PairReader
 from tfnmt.memory.index import KeyTable, Lists, WordIndex, stored
 from tfnmt.memory.keys import hashed, key_of, template_of, trimmed, words_of
 from tfnmt.memory.lookup import Entries, Memory
+from tfnmt.memory.paragraphs import sentence_pairs
 from tfnmt.memory.similarity import NO_FORM
-from tfnmt.text.sentence_pairs import cut_sentences
 from tfnmt.text.sentences import split_rows
 from tfnmt.text.spans import mask
 
 CHUNK = 2_000  # pairs analysed at once
 MOST_LISTED_BYTES = 4_000  # a longer entry is found only by its key
-MOST_SKEW = 2.0  # between the shares of their paragraphs that a sentence and its translation take
 
 
 class Pairs(NamedTuple):
@@ -91,7 +90,7 @@ def analysed(records: Iterable[Record]) -> Iterator[tuple]:
 def chunks_of(records: Iterable[Record]) -> Iterator[Pairs]:
     def rows() -> Iterator[tuple]:
         for file, (path, group) in enumerate(groupby(records, lambda record: record.path)):
-            has_ids = format_of(path) != Format.PO
+            has_ids = format_of(path) is not Format.PO
             for source, target, context, form, _ in group:
                 yield source, target, context, NO_FORM if form is None else form, file, has_ids or not context
 
@@ -131,27 +130,6 @@ def analyse(pairs: Pairs) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor, Facts]:
         return sources, targets, words.values, facts
 
 
-def sentence_pairs(sources: tf.Tensor, targets: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
-    """The sentences, their translations and their pair's number, where both sides have the same number of
-    sentences, of like lengths."""
-
-    def sentences_of(texts: tf.Tensor) -> tf.RaggedTensor:
-        pieces = cut_sentences(texts)
-        text, owner = pieces.text[pieces.matched], pieces.owner[pieces.matched]
-        return tf.RaggedTensor.from_value_rowids(text, owner, tf.size(texts), validate=False)
-
-    def shares_of(sentences: tf.RaggedTensor) -> tf.Tensor:
-        sizes = tf.cast(tf.strings.length(sentences), tf.float32) + 20  # short sentences vary most
-        return (sizes / tf.reduce_sum(sizes, axis=1, keepdims=True)).values
-
-    ours, theirs = sentences_of(sources), sentences_of(targets)
-    pair = tf.cast(tf.where(ours.row_lengths() == theirs.row_lengths())[:, 0], tf.int32)
-    ours, theirs = tf.gather(ours, pair), tf.gather(theirs, pair)
-    skew = tf.abs(tf.math.log(shares_of(ours) / shares_of(theirs)))
-    kept = tf.gather(tf.reduce_max(ours.with_values(skew), axis=1) <= np.log(MOST_SKEW), ours.value_rowids())
-    return trimmed(ours.values[kept]), theirs.values[kept], tf.gather(pair, ours.value_rowids())[kept]
-
-
 def gathered(chunks: list[np.ndarray]) -> tf.Variable:
     """The values of `chunks`, and a blank. The list is emptied on the way, so that they are never held twice."""
     end = sum(map(len, chunks))
@@ -165,32 +143,32 @@ def gathered(chunks: list[np.ndarray]) -> tf.Variable:
 
 def by_preference(facts: Facts) -> np.ndarray:
     """The entries' numbers, the most preferred first."""
-
-    def counts(*columns: np.ndarray) -> np.ndarray:
-        _, group, sizes = np.unique(key_of(*columns).numpy(), return_inverse=True, return_counts=True)
-        return sizes[group]
-
-    in_file, in_all = counts(facts.source, facts.target, facts.file), counts(facts.source, facts.target, facts.form)
+    in_file = counts_of(key_of(facts.source, facts.target, facts.file).numpy())
+    in_all = counts_of(key_of(facts.source, facts.target, facts.form).numpy())
     latest = np.arange(len(facts.source))
     return np.lexsort([latest, in_all, in_file, facts.file, facts.is_whole, -facts.form])[::-1]  # the last key leads
 
 
+def counts_of(keys: np.ndarray) -> np.ndarray:
+    """How often each of `keys` occurs among them."""
+    _, group, sizes = np.unique(keys, return_inverse=True, return_counts=True)
+    return sizes[group]
+
+
 def key_table(facts: Facts, ranked: np.ndarray) -> KeyTable:
     """Each entry is filed by its source and by its template, with and without its context and its form."""
-    every, no_context = np.ones(len(ranked), bool), hashed(tf.constant(""), "context")
-    contexts = [
-        (facts.context, every),
-        (no_context, facts.is_general & (facts.context != no_context.numpy())),
-        (0, every),
-    ]
-    forms = [(facts.form, every), (NO_FORM, facts.form != NO_FORM)]
-    filings = (
-        (key_of(text, context, form), in_context & in_form)
-        for text in (facts.source, facts.template)
-        for context, in_context in contexts
-        for form, in_form in forms
-    )
-    return KeyTable(*winners(filings, ranked))
+    no_context = hashed(tf.constant(""), "context").numpy()
+    has_id = facts.is_general & (facts.context != no_context)  # so it also serves a text with no context
+    every = np.ones(len(ranked), bool)
+
+    def filings() -> Iterator[tuple[tf.Tensor, np.ndarray]]:
+        for text in (facts.source, facts.template):
+            has_rivals = counts_of(text) > 1  # or else context decides nothing
+            for context, in_context in ((0, every), (facts.context, has_rivals), (no_context, has_rivals & has_id)):
+                for form, in_form in ((facts.form, every), (NO_FORM, facts.form != NO_FORM)):
+                    yield key_of(text, context, form), in_context & in_form
+
+    return KeyTable(*winners(filings(), ranked))
 
 
 def winners(filings: Iterable[tuple[tf.Tensor, np.ndarray]], ranked: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -16,7 +16,7 @@ NONE = -1  # in place of an entry's number
 POSTINGS = 48  # the most entries listed under a term
 TERMS = 16  # of a text's terms, only so many of the rarest are looked up
 CANDIDATES = 12  # the entries whose edit distance is measured
-MOST_BUCKETS = 2**22
+MOST_BUCKETS = 2**23
 CHUNK = 10_000  # entries indexed at once
 
 

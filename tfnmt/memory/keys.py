@@ -8,7 +8,7 @@ from tfnmt.text.characters import KINDS, VALUE, VALUE_KINDS
 from tfnmt.text.normalising import normalise
 from tfnmt.text.pieces import contains, lower, replace_all
 
-SPACE = r"[\s\v\pZ]"
+SPACES = r"\s\v\pZ"
 MOST_WORDS = 256  # edit distance is quadratic, so longer texts have no close matches
 
 
@@ -17,7 +17,14 @@ def trimmed(texts: tf.Tensor) -> tf.Tensor:
     # Sorting a long run of accents would take quadratic time.
     is_composable = contains(texts, r"[\pM\p{Hangul}]") & ~contains(texts, r"\pM{30}")
     composed = tf.where(is_composable, tensorflow_text.normalize_utf8(tf.where(is_composable, texts, ""), "NFC"), texts)
-    return replace_all(composed, (f"^{SPACE}+", ""), (f"{SPACE}+$", ""))
+    return replace_all(composed, (f"^[{SPACES}]+", ""), (f"[{SPACES}]+$", ""))
+
+
+def spaced_like(texts: tf.Tensor, translations: tf.Tensor) -> tf.Tensor:
+    """`translations` [texts, n] with the outer spaces of `texts`. A blank stays blank."""
+    before = tf.strings.regex_replace(texts, f"(?s)[^{SPACES}].*", "")
+    after = tf.strings.regex_replace(texts, f"(?s)^.*[^{SPACES}]", "")
+    return tf.where(translations == "", "", before[:, None] + translations + after[:, None])
 
 
 def template_of(masked: tf.Tensor) -> tf.Tensor:

@@ -7,7 +7,7 @@ import tensorflow as tf
 from tfnmt.base.graph_loops import in_batches
 from tfnmt.memory.adapting import adapt
 from tfnmt.memory.index import NONE, KeyTable, WordIndex
-from tfnmt.memory.keys import SPACE, hashed, key_of, template_of, trimmed, words_of
+from tfnmt.memory.keys import hashed, key_of, spaced_like, template_of, trimmed, words_of
 from tfnmt.memory.matches import Matches
 from tfnmt.memory.similarity import ADAPTED, KNOWN, LEAST, MATCHES, NEAREST, NO_FORM
 from tfnmt.text.normalising import repair
@@ -61,9 +61,7 @@ class Memory(tf.Module):
             tf.tensor_scatter_nd_update(every, tf.gather(others, order)[:, None], tf.reshape(some, [-1, MATCHES]))
             for every, some in zip(as_known, found, strict=True)
         )
-        before = tf.strings.regex_replace(texts, f"(?s)^({SPACE}*).*", r"\1")
-        after = tf.strings.regex_replace(texts, f"(?s)^.*[^{SPACE[1:]}", "")
-        approved = tf.where(approved == "", "", before[:, None] + approved + after[:, None])
+        approved = spaced_like(texts, approved)
         return Matches(self.read(self.sources, entries), self.read(self.targets, entries), similarity, approved)
 
     def closest(self, texts: tf.Tensor, contexts: tf.Tensor, forms: tf.Tensor) -> tuple[tf.Tensor, ...]:
