@@ -1,4 +1,5 @@
 import gzip
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -115,6 +116,8 @@ def test_corrections_are_all_trained_on_and_replace_what_is_replayed(tmp_path):
     corpus = corpus_module.prepare(recipe, tmp_path / "cache")
     assert corpus.facts.corrections and corpus.validation == fixes and len(examples(corpus)) == 2
     assert examples(corpus, "replay") == examples(parent)[1:]
+    french = replace(recipe, reading=FormatConfig(target_lang="fr"), replay_languages=("en", "zh"))
+    assert corpus_module.prepare(french, tmp_path / "cache").replay is None
 
 
 def test_the_demo_grammar_counts_correctly():

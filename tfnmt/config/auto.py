@@ -20,6 +20,7 @@ DEVICE_BATCH_TOKENS = 2400  # less would leave a device of several waiting for t
 USABLE_PASSES = 40  # more over the same pairs fill no wider a model
 MANY_PASSES = 50  # from here on, holding back overfitting pays better than more steps do
 CORRECTION_PASSES = 30
+MOST_BORROWED = 0.75  # the share of batches that a background or a parent's data may have
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,11 +52,6 @@ def rung(ladder: dict[float, Any], tokens: float) -> Any:
     return ladder[max(least for least in ladder if least <= tokens)]
 
 
-def minority_share(tokens: int, other_tokens: int) -> float:
-    """A corpus's share of the batches beside another: by the square roots of their sizes, and at least a quarter."""
-    return max(0.25, math.sqrt(tokens) / (math.sqrt(tokens) + math.sqrt(other_tokens)))
-
-
 def fitted(given: dict[str, Any], load: Workload) -> dict[str, Any]:
     """A value for each setting that follows from the work. Those in `given` take their place, and guide the rest."""
     length = TrainingConfig(**{name: value for name, value in given.items() if hasattr(TrainingConfig, name)})
@@ -63,7 +59,9 @@ def fitted(given: dict[str, Any], load: Workload) -> dict[str, Any]:
     if load.corrections and not length.has_length:
         chosen["epochs"] = CORRECTION_PASSES
     if load.replay_tokens:
-        chosen["replay_share"] = round(1 - minority_share(load.own_tokens, load.replay_tokens), 2)
+        chosen["replay_share"] = round(
+            min(MOST_BORROWED, load.replay_tokens / (load.own_tokens + load.replay_tokens)), 2
+        )
     own_tokens = load.own_tokens / (1 - (chosen | given).get("replay_share", 0))  # a pass, with what it replays
     pass_tokens = own_tokens + load.background_tokens
 
@@ -123,8 +121,10 @@ def batch_for(tokens: float, pass_tokens: float, load: Workload) -> int:
 
 
 def background_mix(tokens: float, own_tokens: float, background_tokens: int) -> dict[str, float]:
-    """A small corpus comes round at most 30 times in the mixture, and 10 more at the end, alone."""
-    own_share = min(minority_share(int(own_tokens), background_tokens), 30 * own_tokens / tokens)
+    """Batches are shared by the square roots of the sizes, as multilingual models share them among languages.
+    But a small corpus comes round at most 30 times in the mixture, and 10 more at the end, alone."""
+    by_size = math.sqrt(own_tokens) / (math.sqrt(own_tokens) + math.sqrt(background_tokens))
+    own_share = min(max(by_size, 1 - MOST_BORROWED), 30 * own_tokens / tokens)
     return {
         "background_share": round(1 - max(own_share, 0.01), 2),
         "own_finish": round(min(0.15, max(0.01, 10 * own_tokens / tokens)), 2),

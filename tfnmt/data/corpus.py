@@ -55,7 +55,7 @@ def cache_key(recipe: Recipe) -> str:
     files = [asdict(Fingerprint.of(data)), asdict(recipe.reading), data.check_corpus]
     tokens = [data.tokens, data.max_length, data.span_rate, search.protect, search.split_sentences]
     replay = [hashlib.sha256(part.tokens.data).hexdigest() for part in recipe.replay]
-    parent = [repr(recipe.vocabulary), recipe.widen, recipe.corrections, replay]
+    parent = [repr(recipe.vocabulary), recipe.widen, recipe.corrections, replay, recipe.replay_languages]
     return hashlib.sha256(json.dumps([CACHE_FORMAT, files, tokens, parent]).encode()).hexdigest()[:20]
 
 

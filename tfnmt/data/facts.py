@@ -2,6 +2,15 @@
 
 from dataclasses import dataclass
 
+from tfnmt.base.languages import same_language
+
+Languages = tuple[str | None, str | None]
+
+
+def differ(these: Languages, those: Languages) -> bool:
+    """Whether a language that both name is not the same."""
+    return any(this and that and not same_language(this, that) for this, that in zip(these, those, strict=True))
+
 
 @dataclass(frozen=True, kw_only=True)
 class CorpusFacts:
@@ -21,5 +30,5 @@ class CorpusFacts:
     replayed_examples: int = 0
 
     @property
-    def languages(self) -> tuple[str | None, str | None]:
+    def languages(self) -> Languages:
         return self.source_lang, self.target_lang

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from tfnmt.config.search import SearchConfig
 from tfnmt.config.training import DataConfig
 from tfnmt.data.batching import EncodedPairs
 from tfnmt.data.encoding import read_encoded, write_encoded
-from tfnmt.data.facts import CorpusFacts
+from tfnmt.data.facts import CorpusFacts, Languages, differ
 from tfnmt.data.inspection import Inspection
 from tfnmt.data.learning import choose_vocabulary
 from tfnmt.data.split import Survey, characters_in, source_key, spread, survey, thinned
@@ -43,10 +42,7 @@ class Recipe:
     widen: bool = False  # a given vocabulary keeps its tokens, but learns this corpus's characters and lengths
     corrections: bool | None = False  # train on every pair, and hold none out; None: if they are few
     replay: Sequence[EncodedPairs] = ()  # what the run that is fine-tuned trained on
-
-
-def reader(names: Sequence[str], reading: FormatConfig, **languages: Any) -> PairReader:
-    return PairReader(names, **asdict(reading) | languages)
+    replay_languages: Languages = (None, None)  # a corpus in others replays nothing
 
 
 class Preparation:
@@ -58,59 +54,50 @@ class Preparation:
         self.trained = array("I")  # the hash of each source that is encoded
 
     def write(self) -> None:
-        recipe, data = self.recipe, self.recipe.data
-        training = reader(data.train, recipe.reading)
+        data = self.recipe.data
+        training = PairReader(data.train, **asdict(self.recipe.reading))
         own, corrections = self.survey_training(training)
-        languages = {"source_lang": training.source_lang, "target_lang": training.target_lang}
+        languages = training.source_lang, training.target_lang
         if data.valid:
-            offered = list(self.inspected(reader(data.valid, recipe.reading, **languages)))
+            offered = list(self.inspected(self.reader(data.valid, languages)))
         else:
             offered = list(training) if corrections else own.held_out
         validation = spread(offered)
-
-        background = reader(data.background, recipe.reading, **languages) if data.background else None
-        other = survey(self.inspected(background), hold_out=False) if background else Survey(0, [], [])
-        # The user's own text is half of what the vocabulary learns from, if there is enough of it to learn from.
-        borrowed = thinned(other.sample, max(characters_in(own.sample), LEAST_BORROWED_CHARACTERS))
-        vocabulary = choose_vocabulary(
-            own.sample + borrowed,
-            own.count + len(borrowed),
-            (training.source_lang, training.target_lang),
-            data,
-            recipe.search,
-            recipe.vocabulary,
-            recipe.widen,
-        )
+        background = self.reader(data.background, languages)
+        other = survey(self.inspected(background), hold_out=False) if data.background else Survey(0, [], [])
+        vocabulary = self.choose_vocabulary(own, other, languages)
 
         keys, met = {source_key(source) for source, _ in validation}, Counter[bytes]()
         holds_out = not data.valid and not corrections
         dropped = self.encode(watching_for(keys, training, met, holds_out), own.count, self.folder, vocabulary)
-        parts = [read_encoded(self.folder)]
+        background_kept = self.write_background(background, other.count, validation, vocabulary) if other.count else 0
+        pairs = read_encoded(self.folder)
+        borrowed = [read_encoded(self.folder / "background")] if background_kept else []
+
         facts = CorpusFacts(
-            **languages,
+            source_lang=languages[0],
+            target_lang=languages[1],
             pairs_read=own.count + training.dropped.total(),
             dropped=dict(training.dropped + dropped),
             held_out=met.total() if holds_out else 0,
-            training_examples=len(parts[0].lengths),
-            target_tokens=parts[0].target_tokens(),
+            training_examples=len(pairs.lengths),
+            target_tokens=pairs.target_tokens(),
             validation_offered=len(offered),
             validation_pairs=len(validation),
             validation_also_in_training=sum(source_key(source) in met for source, _ in validation) if data.valid else 0,
             corrections=corrections,
-            replayed_examples=self.write_replay(parts[0]),
+            background_examples=sum(len(part.lengths) for part in borrowed),
+            background_dropped=other.count - background_kept,
+            replayed_examples=0 if differ(languages, self.recipe.replay_languages) else self.write_replay(pairs),
         )
-        if background:
-            known = {*self.trained, *(source_hash(source) for source, _ in validation)}
-            kept = self.write_background(background, other.count, known, vocabulary)
-            facts = replace(facts, background_dropped=other.count - kept)
-            if kept:
-                parts.append(read_encoded(self.folder / "background"))
-                facts = replace(facts, background_examples=len(parts[1].lengths))
-
-        with_shortlist(vocabulary, parts).save(self.folder)
+        with_shortlist(vocabulary, [pairs, *borrowed]).save(self.folder)
         TrainedSources(np.unique(np.array(self.trained, np.uint32))).save(self.folder)
         for name, record in (("validation", validation), ("facts", facts), ("warnings", self.warnings)):
             write_record(self.folder / f"{name}.json", record)
+
+    def reader(self, names: Sequence[str], languages: Languages) -> PairReader:
+        reading = replace(self.recipe.reading, source_lang=languages[0], target_lang=languages[1])
+        return PairReader(names, **asdict(reading))
 
     def inspected(self, pairs: PairReader) -> Iterator[Pair]:
         inspection = Inspection(pairs)
@@ -124,6 +111,13 @@ class Preparation:
             corrections = not has_validation and sum(1 for _ in training) < MOST_CORRECTIONS
         return survey(self.inspected(training), hold_out=not has_validation and not corrections), corrections
 
+    def choose_vocabulary(self, own: Survey, background: Survey, languages: Languages) -> Vocabulary:
+        """The user's own text is half of what it learns from, if there is enough of that to learn from."""
+        recipe = self.recipe
+        borrowed = thinned(background.sample, max(characters_in(own.sample), LEAST_BORROWED_CHARACTERS))
+        sample, total = own.sample + borrowed, own.count + len(borrowed)
+        return choose_vocabulary(sample, total, languages, recipe.data, recipe.search, recipe.vocabulary, recipe.widen)
+
     def encode(self, pairs: Iterable[Pair], total: int, folder: Path, vocabulary: Vocabulary) -> Counter[str]:
         def noted() -> Iterator[Pair]:
             for pair in pairs:
@@ -133,10 +127,11 @@ class Preparation:
         folder.mkdir(exist_ok=True)
         return write_encoded(noted(), total, folder, vocabulary, self.recipe.data, self.recipe.search)
 
-    def write_background(self, background: PairReader, total: int, known: set[int], vocabulary: Vocabulary) -> int:
+    def write_background(self, pairs: PairReader, total: int, validation: list[Pair], vocabulary: Vocabulary) -> int:
         """Encode the pairs whose sources the user's own text lacks, and count them. One that it has would
         teach another wording, or give away a validation pair."""
-        new = (pair for pair in background if source_hash(pair[0]) not in known)
+        known = {*self.trained, *(source_hash(source) for source, _ in validation)}
+        new = (pair for pair in pairs if source_hash(pair[0]) not in known)
         if not (first := next(new, None)):
             return 0
         before = len(self.trained)

@@ -23,9 +23,12 @@ def try_length_penalties(
     translator: GraphTranslator, pairs: Sequence[Pair], bleu: Bleu, tune: bool
 ) -> tuple[Trial, Trial]:
     """The trial of the translator's own penalty, and of the one to use: with `tune`, any that clearly beats it."""
-    tune = tune and len(pairs) >= LEAST_PAIRS and translator.config.beam_size > 1
-    penalties = [translator.config.length_penalty, *(LENGTH_PENALTIES if tune else ())]
-    found = translator.under_length_penalties([source for source, _ in pairs], penalties)
+    sources, penalties = [source for source, _ in pairs], [translator.config.length_penalty]
+    if tune and len(pairs) >= LEAST_PAIRS and translator.config.beam_size > 1:
+        penalties += LENGTH_PENALTIES
+        found = translator.under_length_penalties(sources, penalties)
+    else:
+        found = [translator.best(sources)]
     trials = [
         Trial(bleu_of(texts, pairs, bleu), penalty, texts) for penalty, texts in zip(penalties, found, strict=True)
     ]

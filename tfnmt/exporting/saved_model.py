@@ -94,8 +94,7 @@ def export_model(
     target_lang: str | None = None,
 ) -> Path:
     """Publish a model that you trained yourself as the next version under `base`, and return its folder."""
-    copy, search = Seq2Seq.portable(model.config), search or SearchConfig()
-    copy.set_weights(model.get_weights())
+    copy, search = model.portable_copy(), search or SearchConfig()
     return publish(
         GraphTranslator([copy], vocabulary, search),
         new_card((source_lang, target_lang), search),

@@ -20,8 +20,9 @@ def new_corpus(settings: Settings, vocabulary_size: int | None, replays: bool, c
         recipe = replace(recipe, vocabulary=load_vocabulary(Run(Path(data.vocabulary_from))))
     if data.init_from:
         parent = Run(Path(data.init_from))
-        replay = replay_of(parent, cache) if replays else []
-        recipe = replace(recipe, vocabulary=load_vocabulary(parent), widen=True, corrections=None, replay=replay)
+        recipe = replace(recipe, vocabulary=load_vocabulary(parent), widen=True, corrections=None)
+        if replays:
+            recipe = replace(recipe, replay=replay_of(parent, cache), replay_languages=parent.languages)
     return prepare(recipe, cache)
 
 
@@ -37,7 +38,9 @@ def corpus_of(run: Run, settings: Settings, cache: Path) -> Corpus:
         if facts.replayed_examples and not replay:
             raise UserError(f"{run.folder} replays the data of {parent}, whose files and cache are both gone.")
         data = replace(settings.data, check_corpus=False)  # it has been accepted once
-        recipe = Recipe(data, settings.reading, settings.search, vocabulary, False, facts.corrections, replay)
+        recipe = Recipe(
+            data, settings.reading, settings.search, vocabulary, corrections=facts.corrections, replay=replay
+        )
         corpus = prepare(recipe, cache)
     return replace(corpus, vocabulary=vocabulary, validation=run.validation)
 

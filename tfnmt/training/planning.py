@@ -11,15 +11,14 @@ from tfnmt.base import runtime
 from tfnmt.base.console import note
 from tfnmt.base.errors import UserError
 from tfnmt.base.files import check_outputs, replacing
-from tfnmt.base.languages import same_language
 from tfnmt.base.records import Checksums, checksums_of, write_record
 from tfnmt.config import auto
 from tfnmt.config.resolve import Settings, marked
-from tfnmt.config.schema import flag
 from tfnmt.data.corpus import Corpus
-from tfnmt.data.facts import CorpusFacts
+from tfnmt.data.facts import CorpusFacts, differ
 from tfnmt.data.split import spread
 from tfnmt.exporting.release import unseen_by
+from tfnmt.formats.entries import Pair
 from tfnmt.runs import checkpoints
 from tfnmt.runs.corpora import new_corpus
 from tfnmt.runs.folder import PARENT_VALIDATION, VALIDATION, Run
@@ -106,11 +105,20 @@ def measure(
 
 def with_languages_of(parent: Run, facts: CorpusFacts) -> CorpusFacts:
     """Languages that the corpus does not name are the parent's."""
-    for side, old, new in zip(("source_lang", "target_lang"), parent.languages, facts.languages, strict=True):
-        if old and new and not same_language(old, new):
-            note(f"Warning     {parent.folder} has {flag(side)} {old}, and this corpus has {new}.")
+    if differ(parent.languages, facts.languages):
+        note(f"Warning     This corpus has other languages than {parent.folder}, so the model may forget those.")
     source, target = parent.languages
     return replace(facts, source_lang=facts.source_lang or source, target_lang=facts.target_lang or target)
+
+
+def parent_validation(parent: Run, corpus: Corpus) -> list[Pair]:
+    """The pairs that will show what fine-tuning forgets. None are needed if it validates on them anyway,
+    or moves to other languages."""
+    pairs = parent.held_out
+    is_same_domain = not corpus.facts.corrections and len(set(pairs) & set(corpus.validation)) > len(pairs) / 2
+    if is_same_domain or differ(parent.languages, corpus.facts.languages):
+        return []
+    return spread(unseen_by(corpus.sources, pairs))
 
 
 def write_files(request: Request, corpus: Corpus, parent: Run | None) -> Checksums:
@@ -125,7 +133,8 @@ def write_files(request: Request, corpus: Corpus, parent: Run | None) -> Checksu
         assert corpus.sources
         sources = corpus.sources
         if parent:
-            write_record(draft / PARENT_VALIDATION, spread(unseen_by(sources, parent.held_out)))
+            if pairs := parent_validation(parent, corpus):
+                write_record(draft / PARENT_VALIDATION, pairs)
             sources = sources | (parent.trained_sources or sources)
         sources.save(draft)
         checksums = checksums_of(draft)

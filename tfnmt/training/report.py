@@ -47,8 +47,8 @@ def plan(run: Run, corpus: Corpus) -> None:
         )
     if facts.replayed_examples:
         note(f"Replay      {facts.replayed_examples:,} examples of the parent's, so that it does not forget them")
-    elif run.settings.data.init_from and record.given.get("replay_share") != 0:
-        note("Warning     The parent's files and cache are not at hand, so none of its data can be replayed.")
+    elif run.parent_validation and record.given.get("replay_share") != 0:
+        note("Warning     Nothing is replayed, since the parent's files and its cache are not at hand.")
     if facts.corrections:
         note("Validation  These are too few pairs to hold any out, so BLEU shows how well they have been learned.")
     else:
@@ -70,13 +70,11 @@ def fine_tuning(run: Run, step: int) -> None:
     """What the weights of this step have gained and lost, if the run is a fine-tuning."""
     progress = checkpoints.latest_progress(run)
     own, parents = (dict(progress.bleu), dict(progress.parent_bleu)) if progress else ({}, {})
-    if not progress or step not in parents:
+    if not progress or 0 not in own or step not in own:
         return
     if step:
-        note(
-            f"Fine-tuning took BLEU from {own[0]:.2f} to {own[step]:.2f} on the new pairs, "
-            f"and from {parents[0]:.2f} to {parents[step]:.2f} on the parent's."
-        )
+        on_parents = f", and from {parents[0]:.2f} to {parents[step]:.2f} on the parent's" if parents else ""
+        note(f"Fine-tuning took BLEU from {own[0]:.2f} to {own[step]:.2f} on the new pairs{on_parents}.")
     elif any(own[later] > own[0] for later in progress.forgetful):
         note(
             "Warning     The starting weights are kept, since each better checkpoint lost too much on the parent's "

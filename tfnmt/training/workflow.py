@@ -30,11 +30,11 @@ from tfnmt.training.request import Request
 from tfnmt.training.trainer import Trainer
 
 
-def train(train: Sequence[str | Path] | str | Path = (), *, export: bool = True, **settings: Any) -> Run:
+def train(train: Sequence[str | Path] | str | Path | None = None, *, export: bool = True, **settings: Any) -> Run:
     """Train a model and export it, or resume the run of this name, as `tfnmt fit` does.
 
     Args:
-        train: The corpus's files or folders. With none, the built-in synthetic corpus.
+        train: The corpus's files or folders. None is the built-in synthetic corpus.
         export: False stops after training, and leaves the run unfinished.
         settings: Any other flag of `tfnmt fit`, such as `valid=[...]`, `name="en-de"` or `minutes=10`.
 
@@ -42,6 +42,8 @@ def train(train: Sequence[str | Path] | str | Path = (), *, export: bool = True,
         The run, which `tfnmt.load` takes. Its `outcome` has the exported `version` and its `bleu`.
     """
     started = time.monotonic()
+    if train is not None and not train:
+        raise UserError("There is nothing to train on: the list of files is empty.")
     request = Request.of({"train": train, **settings})
     fulfil(request, started=started, export=export)
     return request.run

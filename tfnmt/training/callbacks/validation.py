@@ -35,7 +35,7 @@ class BleuValidation(keras.callbacks.Callback):
     def set_model(self, model: Seq2Seq) -> None:
         if model is not self.model:
             with tf.device("CPU"):  # a float32 copy, so that what is validated is what is served
-                self.translator = GraphTranslator([Seq2Seq.portable(model.config)], self.vocabulary, self.search)
+                self.translator = GraphTranslator([model.portable_copy()], self.vocabulary, self.search)
         super().set_model(model)
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
