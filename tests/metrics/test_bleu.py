@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 import tfnmt
 from tfnmt.formats.lines import read_lines
-from tfnmt.metrics.tokenizer import tokenize, tokenizer_for
+from tfnmt.metrics.graph_tokenizer import tokenize
+from tfnmt.metrics.tokenizer import tokenizer_for
 
 BITS = [
     *"ab.,-'\"(/1 2   ΣİßÉ你好，。“—€😀𠀀\0\t\n\r\x1c\x85\xa0\u2003\u2028\u3000\u200b\u0301",

@@ -1,21 +1,29 @@
 """Signs that a translation repeats itself or leaves something out. Both take lists of tokens."""
 
+import re
 from collections import Counter
 from itertools import pairwise
 
 SHORT = 0.7  # of the shortest reference
+LETTER = r"[^\W\d_]"
+# A stem said twice, perhaps with a link between (Fehlerfehler, Zahlungszahlung), or a syllable three times.
+STUTTER = re.compile(rf"({LETTER}{{4,30}}?)(?=s?-?\1)|({LETTER}{{2,3}})(?=\2\2)")
 
 
-def bigrams(tokens: list[str]) -> Counter:
-    return Counter(pairwise(tokens))
+def repetitions(tokens: list[str]) -> Counter:
+    """How often each word pair is said again, each word is doubled, and each stem is repeated inside a word."""
+    words = [token.casefold() for token in tokens]
+    pairs = Counter(pairwise(words))
+    again = Counter({pair: count - (pair[0] != pair[1]) for pair, count in pairs.items()})
+    return again + Counter(stutter[0] for word in words for stutter in STUTTER.finditer(word))
 
 
 def repeats(hypothesis: list[str], references: list[list[str]]) -> int:
-    """Word pairs said again, or words doubled, more often than any reference does."""
+    """The repetitions beyond those that some reference has."""
     allowed: Counter = Counter()
     for reference in references:
-        allowed |= bigrams(reference)
-    return sum(max(0, count - max(allowed[pair], pair[0] != pair[1])) for pair, count in bigrams(hypothesis).items())
+        allowed |= repetitions(reference)
+    return (repetitions(hypothesis) - allowed).total()
 
 
 def omissions(hypothesis: list[str], references: list[list[str]]) -> int:

@@ -1,57 +1,161 @@
-"""Each system's scores."""
+"""Each system's scores, over the whole test set and over parts of it."""
 
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
-from tfnmt.evaluation.comparison import compare, sacre_bleu
+import numpy as np
+import sacrebleu
+
+from tfnmt.evaluation.faults import omissions, repeats
 from tfnmt.evaluation.inputs import System, TestSet
-from tfnmt.metrics.bleu import Bleu
+from tfnmt.evaluation.statistics import Statistics
 from tfnmt.metrics.tokenizer import tokenizer_for
 
-CHUNK = 10_000  # sentences counted at once
+BANDS = ("known", "close", "new")
+BLEU_ORDER = 4  # on strings with fewer tokens, even a perfect translation has a BLEU of 0
 
 
-def choose_metric(test: TestSet, tokenize: str | None, smooth: str, lowercase: bool) -> Bleu:
-    return Bleu(tokenize or tokenizer_for(test.references[0]), smooth, lowercase)
+@dataclass(frozen=True)
+class Part:
+    """The scores of some strings."""
+
+    strings: int
+    exact: float  # the percentage that equal a reference
+    chrf: float
 
 
-def count(metric: Bleu, translations: list[str], references: list[list[str]]) -> float:
-    """BLEU, whose counts are left in `metric`."""
-    rows = list(zip(*references, strict=True))
-    metric.reset_state()
-    for start in range(0, len(rows), CHUNK):
-        metric.update_state(rows[start : start + CHUNK], translations[start : start + CHUNK])
-    return float(metric.result())
+@dataclass(frozen=True)
+class Band(Part):
+    """The strings that are about as close to the memory, and what copying the closest entry scores on them."""
+
+    copy_exact: float
+    copy_chrf: float
 
 
-def score(systems: list[System], test: TestSet, metric: Bleu) -> list[dict[str, Any]]:
-    resampled = sacre_bleu(metric.tokenize, metric.smooth, metric.lowercase)
-    compared = compare([system.translations for system in systems], test.references, resampled)
-    return [
-        {
-            "system": system.name,
-            "bleu": count(metric, system.translations, test.references),
-            "precisions": metric.precisions().numpy().tolist(),
-            "brevity_penalty": float(metric.brevity_penalty()),
-            **dict(zip(("hypothesis_length", "reference_length"), map(int, metric.lengths()), strict=True)),
-            "signature": metric.signature(len(test.references)),
-            **more,
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """One system's scores. The fields are the keys of the JSON output, which leaves out those that are None."""
+
+    system: str
+    strings: int
+    bleu: float
+    bleu_interval: float
+    bleu_p_value: float | None
+    precisions: list[float]
+    brevity_penalty: float
+    hypothesis_length: int
+    reference_length: int
+    signature: str
+    chrf: float
+    chrf_interval: float
+    chrf_p_value: float | None
+    exact: float
+    repeats: int  # translations that have one
+    omissions: int
+    trained_on: int | None
+    not_trained_on: Part | None
+    bands: dict[str, Band] | None  # the three, where they have strings, and "all"
+
+
+class Scored(NamedTuple):
+    """What is known of each string [strings] of one system."""
+
+    system: System
+    bleu: Statistics
+    chrf: Statistics
+    exact: np.ndarray
+    repeats: np.ndarray
+    omissions: np.ndarray
+
+    def part(self, strings: np.ndarray) -> Part:
+        """Of the strings with these numbers, of which there must be some."""
+        return Part(len(strings), 100 * float(self.exact[strings].mean()), self.chrf.of(strings))
+
+
+class Evaluation:
+    """Systems compared on one test set. `tokenize`, `smooth` and `lowercase` are sacreBLEU's, for BLEU."""
+
+    def __init__(
+        self, test: TestSet, systems: Sequence[System], tokenize: str | None, smooth: str, lowercase: bool
+    ) -> None:
+        self.test = test
+        tokenize = tokenize or tokenizer_for(test.references[0])
+        self.bleu = sacrebleu.BLEU(lowercase, force=True, tokenize=tokenize, smooth_method=smooth)
+        self.references = list(zip(*test.references, strict=True))  # [string][reference]
+        self.reference_tokens = [[self.tokens(text) for text in texts] for texts in self.references]
+        self.lengths = np.array([len(tokens[0]) for tokens in self.reference_tokens])
+        self.scored = [self.score(system) for system in systems]
+        # The first memory sorts the strings for every system, so that their bands can be compared.
+        self.drafts = next((system.drafts for system in systems if system.drafts), None)
+
+    def tokens(self, text: str) -> list[str]:
+        return self.bleu.tokenizer(text.rstrip()).split()
+
+    def suits_bleu(self, strings: np.ndarray | slice = slice(None)) -> bool:
+        return self.lengths[strings].max() >= BLEU_ORDER
+
+    def score(self, system: System) -> Scored:
+        texts = system.translations
+        tokens = list(zip(map(self.tokens, texts), self.reference_tokens, strict=True))
+        return Scored(
+            system,
+            Statistics(self.bleu, texts, self.test.references),
+            Statistics(sacrebleu.CHRF(), texts, self.test.references),
+            self.exact(texts),
+            np.array([repeats(*pair) for pair in tokens]),
+            np.array([omissions(*pair) for pair in tokens]),
+        )
+
+    def exact(self, texts: Sequence[str]) -> np.ndarray:
+        pairs = zip(texts, self.references, strict=True)
+        return np.array([text.strip() in map(str.strip, wanted) for text, wanted in pairs])
+
+    @cached_property
+    def copying(self) -> dict[str, tuple[np.ndarray, float, float]]:
+        """For each band: its strings, and the exact matches and chrF of their closest entries' translations."""
+        if not self.drafts:
+            return {}
+        copies = [draft.match.target if draft.match else "" for draft in self.drafts]
+        exact, chrf = self.exact(copies), Statistics(sacrebleu.CHRF(), copies, self.test.references)
+        band = np.array([draft.band for draft in self.drafts])
+        groups = {name: np.flatnonzero(band == name) for name in BANDS} | {"all": np.arange(len(band))}
+        return {
+            name: (strings, 100 * float(exact[strings].mean()), chrf.of(strings))
+            for name, strings in groups.items()
+            if len(strings)
         }
-        for system, more in zip(systems, compared, strict=True)
-    ]
 
+    @cached_property
+    def results(self) -> list[Result]:
+        return [self.result(scored) for scored in self.scored]
 
-def with_interval(result: dict[str, Any], name: str) -> str:
-    significance = f" (p = {result[f'{name}_p_value']:.3f})" if f"{name}_p_value" in result else ""
-    return f"{result[name]:.2f} ± {result[f'{name}_interval']:.2f}{significance}"
-
-
-def as_text(results: list[dict[str, Any]]) -> str:
-    lines = []
-    for result in results:
-        precisions = "/".join(f"{precision:.1f}" for precision in result["precisions"])
-        lines += [
-            result["system"],
-            f"  BLEU {with_interval(result, 'bleu')}  {precisions}, brevity penalty {result['brevity_penalty']:.3f}",
-            f"  chrF {with_interval(result, 'chrf')}",
-        ]
-    return "\n".join([*lines, f"BLEU signature: {results[0]['signature']}"])
+    def result(self, scored: Scored) -> Result:
+        first, bleu, trained_on = self.scored[0], scored.bleu.whole, scored.system.trained_on
+        is_partly_trained = trained_on is not None and 0 < trained_on.sum() < len(trained_on)
+        bands = {
+            name: Band(**vars(scored.part(strings)), copy_exact=exact, copy_chrf=chrf)
+            for name, (strings, exact, chrf) in self.copying.items()
+        }
+        return Result(
+            system=scored.system.name,
+            strings=len(self.references),
+            bleu=bleu.score,
+            bleu_interval=scored.bleu.interval(),
+            bleu_p_value=None if scored is first else scored.bleu.p_value(first.bleu),
+            precisions=bleu.precisions,
+            brevity_penalty=bleu.bp,
+            hypothesis_length=bleu.sys_len,
+            reference_length=bleu.ref_len,
+            signature=str(self.bleu.get_signature()),
+            chrf=scored.chrf.whole.score,
+            chrf_interval=scored.chrf.interval(),
+            chrf_p_value=None if scored is first else scored.chrf.p_value(first.chrf),
+            exact=100 * float(scored.exact.mean()),
+            repeats=int(np.count_nonzero(scored.repeats)),
+            omissions=int(np.count_nonzero(scored.omissions)),
+            trained_on=None if trained_on is None else int(trained_on.sum()),
+            not_trained_on=scored.part(np.flatnonzero(np.logical_not(trained_on))) if is_partly_trained else None,
+            bands=bands or None,
+        )

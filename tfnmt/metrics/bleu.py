@@ -6,7 +6,7 @@ import keras
 import tensorflow as tf
 
 from tfnmt.base.errors import UserError
-from tfnmt.metrics.tokenizer import RULES, tokenize
+from tfnmt.metrics.graph_tokenizer import RULES, tokenize
 
 ORDERS = 4
 

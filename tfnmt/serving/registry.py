@@ -54,7 +54,6 @@ class Registry:
             return False
         try:
             card = read_card(version)
-            languages = getattr(card, "languages", None) or (card and (card["source_lang"], card["target_lang"]))
             export = LoadedExport(version, interruptible=True)
             export.warm_up()
         except Exception as error:  # whatever is wrong with it, the old version must go on serving
@@ -62,7 +61,7 @@ class Registry:
             note(f"Version {version.name} of {name} did not load: {error}")
             return False
         self.failures = {path: failure for path, failure in self.failures.items() if path != version}
-        self.live = self.live | {name: Served(export, *languages or (None, None))}
+        self.live = self.live | {name: Served(export, *(card.languages if card else (None, None)))}
         note(f"Serving version {version.name} of {name}.")
         return True
 
