@@ -7,6 +7,11 @@ services:
       - --allow_version_labels_for_unavailable_models=true
       - --enable_batching=true
       - --batching_parameters_file=/models/batching.config
+      # Each caller holds a thread while it waits, and only those that have one can be merged.
+      - --grpc_max_threads=256
+      - --rest_api_num_threads=256
+      # Operations this small gain nothing from being shared out. Batches run side by side instead.
+      - --tensorflow_intra_op_parallelism=1
     volumes:
       - .:/models:ro
     # TF Serving has no authentication, so these listen on this machine only.

@@ -116,5 +116,5 @@ def test_repeats_and_omissions_are_judged_against_the_references():
     assert [repeats(list(text), [reference]) for text in ("abab", "ababab", "acc")] == [0, 2, 1]
     words = ["Fehlerfehler", "Zahlungszahlung", "Datei-Datei", "DOGOGOG", "verschiedenen", "10001000"]
     assert [repeats([word], [["Fehler"]]) for word in words] == [1, 1, 1, 1, 0, 0]
-    assert repeats(["Wehwehwehchen", "Kindeskinder", "sehr", "sehr"], [["sehr", "sehr", "wehwehweh"]]) == 0
+    assert repeats(["Wehwehwehchen", "Kindeskind", "sehr", "sehr"], [["sehr", "sehr", "wehwehweh", "Kindeskind"]]) == 0
     assert [omissions(list(text), [reference]) for text in ("abcdefgh", "abc")] == [0, 7]

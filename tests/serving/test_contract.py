@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import grpc
 import pytest
 import tensorflow as tf
+from google.protobuf import text_format
 from tensorflow_serving.apis import (
     get_model_metadata_pb2,
     get_model_status_pb2,
@@ -17,6 +18,7 @@ from tensorflow_serving.apis import (
     predict_pb2,
     prediction_service_pb2_grpc,
 )
+from tensorflow_serving.config import model_server_config_pb2
 
 from tests.commands import ENVIRONMENT, ROOT, command_line, free_port
 
@@ -161,3 +163,11 @@ def test_our_server_finishes_its_requests_on_sigterm(server):
     server.process.send_signal(signal.SIGTERM)
     assert slow.result().outputs["translation"].string_val[0].decode().count("。") == 1500
     assert server.process.wait(60) == 0
+
+
+def test_the_list_of_models_starts_empty_and_its_example_parses():
+    models = (ROOT / "saved_models/models.config").read_text()
+    # A model that is named but absent would keep all others from loading.
+    assert not text_format.Parse(models, model_server_config_pb2.ModelServerConfig()).model_config_list.config
+    example = text_format.Parse(models.replace("\n  # ", "\n"), model_server_config_pb2.ModelServerConfig())
+    assert example.model_config_list.config[0].base_path == "/models/en-de"

@@ -1,6 +1,7 @@
 """What the cases share."""
 
 import itertools
+import re
 import subprocess
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -36,6 +37,15 @@ class Bench:
     def aligned(self, count: int) -> list[Path]:
         sides = zip(("pairs.source", "pairs.target"), zip(*self.pairs(count), strict=True), strict=True)
         return [self.write(name, side) for name, side in sides]
+
+
+def megabytes(field: str, process: int | str = "self") -> int:
+    """A process's memory now (VmRSS), or at its peak (VmHWM)."""
+    return int(re.findall(rf"{field}:\s*(\d+)", Path(f"/proc/{process}/status").read_text())[0]) // 1024
+
+
+def reset_peak(process: int | str = "self") -> None:
+    Path(f"/proc/{process}/clear_refs").write_text("5")
 
 
 def python(*arguments: Any, status: int = 0) -> Work:
