@@ -1,7 +1,8 @@
-"""Translate plain text line by line, or fill in the untranslated entries of a PO or XLIFF file.
+"""Translate plain text line by line, or draft the messages of PO, XLIFF and JSON files.
 
 tfnmt translate saved_models/en-de < in.txt > out.txt
 tfnmt translate saved_models/en-de --input app.po --output app.de.po --glossary terms.csv
+tfnmt translate saved_models/en-de --memory locale/ fixes.csv --input next/ --output drafts/
 tfnmt translate grpc://localhost:8500/en-de --beam-size 1 < in.txt
 """
 
@@ -11,27 +12,36 @@ from pathlib import Path
 from typing import Any
 
 from tfnmt.base.errors import UserError
-from tfnmt.cli.arguments import MODEL_HELP, Parser, check_readable, check_writable, given_of, run_command
+from tfnmt.cli.arguments import MODEL_HELP, Parser, check_models, given_of, run_command
 from tfnmt.config.reading import FormatConfig
 from tfnmt.config.search import MAX_BEAM_SIZE, SearchConfig
 from tfnmt.config.serving import ClientConfig
 
 
 def parse(argv: Sequence[str] | None) -> tuple[argparse.Namespace, dict[str, Any]]:
+    """The arguments, and those of them that are settings for loading the model."""
     parser = Parser("translate", __doc__)
-    parser.add_argument("model", help=MODEL_HELP)
-    parser.add_argument("--input", type=Path, metavar="FILE", help="text, PO or XLIFF (default: standard input)")
-    parser.add_argument("--output", type=Path, metavar="FILE", help="(default: standard output)")
-    parser.add_argument(
-        "--glossary", type=Path, metavar="FILE", help="CSV or TSV of terms and their required translations"
+    add = parser.add_argument
+    add("model", help=MODEL_HELP)
+    add("--input", type=Path, metavar="PATH", help="text, PO, XLIFF, JSON or a folder (default: standard input)")
+    add("--output", type=Path, metavar="PATH", help="a file, or a folder for a folder (default: standard output)")
+    add("--glossary", type=Path, metavar="FILE", help="CSV or TSV of terms and their required translations")
+    add(
+        "--memory",
+        type=Path,
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="PATH",
+        help="approved translations, in any files or folders that fit reads; the last one named wins",
     )
-    parser.add_argument("--n-best", type=int, metavar="N", help="write JSON Lines, with up to N scored translations")
-    parser.add_argument("--alignments", action="store_true", help="add word alignments, as ' ||| 0-0 1-2'")
-    parser.add_argument(
-        "--heat-maps", type=Path, metavar="FILE", help="draw the first lines' attention in an HTML page"
-    )
+    add("--replace-fuzzy", action="store_true", help="redo fuzzy PO entries and unconfirmed XLIFF segments too")
+    add("--min-confidence", type=float, default=0.0, metavar="X", help="leave out drafts below this, from 0 to 1")
+    add("--n-best", type=int, metavar="N", help="write JSON Lines, with confidence and up to N scored translations")
+    add("--alignments", action="store_true", help="add word alignments, as ' ||| 0-0 1-2'")
+    add("--heat-maps", type=Path, metavar="FILE", help="draw the first lines' attention in an HTML page")
     parser.add_settings(SearchConfig)
-    parser.add_settings(FormatConfig, only=("columns", "encoding"))
+    parser.add_settings(FormatConfig)
     parser.add_settings(ClientConfig)
     arguments = parser.parse_args(argv)
     settings = given_of(SearchConfig, arguments) | given_of(ClientConfig, arguments)
@@ -40,8 +50,10 @@ def parse(argv: Sequence[str] | None) -> tuple[argparse.Namespace, dict[str, Any
             raise UserError(f"--n-best must be at least 1, got {arguments.n_best}.")
         if arguments.n_best > SearchConfig.beam_size:
             settings.setdefault("beam_size", min(arguments.n_best, MAX_BEAM_SIZE))
-    check_readable(arguments.input, arguments.glossary)
-    check_writable(arguments.output, arguments.heat_maps)
+    if not 0 <= arguments.min_confidence <= 1:
+        raise UserError(f"--min-confidence must be from 0 to 1, got {arguments.min_confidence}.")
+    if arguments.min_confidence and (arguments.n_best or arguments.alignments):
+        raise UserError("--min-confidence does not go with --n-best or --alignments. --n-best gives each confidence.")
     return arguments, settings
 
 
@@ -49,25 +61,15 @@ def main(argv: Sequence[str] | None = None) -> None:
     arguments, settings = parse(argv)
     reading = given_of(FormatConfig, arguments)
 
+    from tfnmt.base import runtime
     from tfnmt.cli import translating
     from tfnmt.client.loading import load
-    from tfnmt.pretranslation.documents import is_document
 
-    source, output = arguments.input, arguments.output
-    document = source and is_document(source)
-    if document and (arguments.n_best or arguments.alignments or arguments.heat_maps):
-        raise UserError("--n-best, --alignments and --heat-maps are for plain text, not PO or XLIFF.")
-    if not document and source and output and output.exists() and output.samefile(source):
-        raise UserError(f"--output {output} is the input, whose text would be lost. Choose another file.")
-    if not document and output and is_document(output):
-        raise UserError(f"--output {output} is named as PO or XLIFF, so --input must name such a file too.")
+    translating.check_files(arguments)
+    check_models(arguments.model)
+    runtime.start(only_translating=True)
     with load(arguments.model, **settings) as translator:
-        if arguments.glossary:
-            translator.use_glossary(arguments.glossary, **reading)
-        if document:
-            translating.fill_document(translator, source, output)
-        else:
-            translating.translate_lines(translator, arguments, FormatConfig(**reading).encoding)
+        translating.translate(translator, arguments, FormatConfig(**reading))
 
 
 if __name__ == "__main__":

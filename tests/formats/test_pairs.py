@@ -92,6 +92,31 @@ def test_unusable_files_get_one_clear_message(write, files, cause):
         read_pairs([write(name, text) for name, text in files.items()])
 
 
+@pytest.mark.parametrize(
+    ("names", "cause"),
+    [
+        ("a.en b.en a.de b.de", r"a\.en would be paired with .*b\.en.*: .*a\.en .*a\.de .*b\.en .*b\.de$"),
+        ("a.src b.src a.tgt b.tgt", "would be paired"),
+        ("a.en b.de b.en a.de", "would be paired"),
+        ("a.en b.en", "both named as en"),
+        ("a.en.csv a.de.csv", r"one language each.*\.txt.*--columns"),
+        ("values/strings.xml values-de/strings.xml", "android2po"),
+        ("a.properties a_de.properties", "prop2po"),
+        ("a.mo", "msgunfmt"),
+        ("a.xlsx", "CSV"),
+        ("a.zip", "Unpack"),
+    ],
+)
+def test_files_that_would_be_misread_are_refused_with_a_remedy(write, names, cause):
+    with pytest.raises(UserError, match=cause):
+        read_pairs([write(name, "Yes, please\n") for name in names.split()])
+
+
+def test_one_language_may_be_on_both_sides_if_the_user_says_so(write):
+    paths = [write("hard.en", "utilise"), write("easy.en", "use")]
+    assert read_pairs(paths, source_lang="en", target_lang="en") == [("utilise", "use")]
+
+
 def test_a_missing_file_is_named(write, tmp_path):
     with pytest.raises(UserError, match=r"gone\.de: No such file"):
         read_pairs([write("a.en", "a"), tmp_path / "gone.de"])
@@ -106,7 +131,7 @@ def test_a_pipe_is_read_only_once():
 
 
 def test_formats_do_not_import_tensorflow():
-    code = "import sys, tfnmt.formats.pairs, tfnmt.pretranslation.documents; sys.exit('tensorflow' in sys.modules)"
+    code = "import sys, tfnmt.formats.pairs, tfnmt.pretranslation.files; sys.exit('tensorflow' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], cwd=Path(tfnmt.__file__).parents[1]).returncode == 0
 
 
@@ -125,7 +150,7 @@ def test_formats_do_not_import_tensorflow():
         ("ntrex/newstest2019-src.eng.txt ntrex/newstest2019-ref.deu.txt", 1997, ("en", "de")),
     ],
 )
-def test_public_corpora_load(public_data, names, count, languages):
-    reader = PairReader([public_data / name for name in names.split()])
+def test_public_corpora_load(shared_data, names, count, languages):
+    reader = PairReader([shared_data / name for name in names.split()])
     assert sum(1 for _ in reader) == count
     assert (reader.source_lang, reader.target_lang) == languages

@@ -22,6 +22,7 @@ SAVED_FORMS = [
     ("a.csv", 'text_en, text_zh\n"Yes, please", "好的"\ntext_en, text_zh\nBye, 再见\n'),
     ("a.csv", 'no.,question,answer\n1,"Yes, please",好的\n2,Bye,再见\n'),
     ("a.csv", 'sourceLang,targetLang,sourceString,targetString\nen,zh,"Yes, please",好的\nzh,en,再见,Bye'),
+    ("a.csv", 'Target: 中文,Source\n好的,"Yes, please"\n再见,Bye\n'),
     ("a.jsonl", '{"id": 1, "src": "Yes, please", "tgt": "好的"}\n\n{"tgt": "再见", "src": "Bye"}\n'),
     ("a.jsonl.gz", '{"translation": {"en": "Yes, please", "zh": "好的"}}\n{"zh": "再见", "en": "Bye"}'),
 ]
@@ -38,16 +39,48 @@ def test_ways_of_saving_give_the_same_pairs(write, name, text, languages):
     [
         [('"Hi," he said.', "A"), ('"Open', "B"), ("closed", '"C"')],
         [('"Open', "A"), ('closed"', "B")],
-        [('"Hi."', '"Hallo."')],
+        [('"Hi."', '"Hallo."'), ('a 5" disk', "B")],
     ],
 )
 def test_quotes_in_a_tsv_are_text(write, rows):
     assert read_pairs([write("a.tsv", "\n".join(map("\t".join, rows)))]) == rows
 
 
-@pytest.mark.parametrize(("cell", "text"), [('"Say ""hi"""', 'Say "hi"'), ('"a\nb"', "a\nb"), ('"a\tb"', "a\tb")])
-def test_a_spreadsheet_s_quoting_in_a_tsv_is_undone(write, cell, text):
-    assert read_pairs([write("a.tsv", f"{cell}\tA\nb\tB\n")]) == [(text, "A"), ("b", "B")]
+@pytest.mark.parametrize("rows_before", [0, 500])
+@pytest.mark.parametrize("pair", [('Say "hi"', "A"), ("a\nb", "A"), ("a\nb", "A\nB"), ("a\tb", "A"), ("a", "A, B")])
+def test_a_spreadsheet_s_quoting_in_a_tsv_is_undone_wherever_it_begins(write, pair, rows_before):
+    row = "\t".join(cell if cell.isalpha() else '"' + cell.replace('"', '""') + '"' for cell in pair)
+    assert read_pairs([write("a.tsv", "b\tB\n" * rows_before + f"{row}\nb\tB\n")])[-2:] == [pair, ("b", "B")]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "pair"),
+    [
+        ("a.tsv", '"Good night."\t"Gute Nacht."', ("Good night.", "Gute Nacht.")),
+        ("a.csv", '"Sit; stay","Sitz; bleib"', ("Sit; stay", "Sitz; bleib")),
+        ("a.csv", "Sit; stay,Sitz; bleib", ("Sit; stay", "Sitz; bleib")),
+        ("a.csv", "Sit, stay;Sitz, bleib", ("Sit, stay", "Sitz, bleib")),
+        ("a.csv", "Q&amp;A,F&#38;A", ("Q&amp;A", "F&#38;A")),
+    ],
+)
+def test_punctuation_is_not_taken_for_a_separator(write, name, text, pair):
+    assert read_pairs([write(name, text)]) == [pair]
+
+
+def test_a_first_row_of_short_words_is_settled_by_the_languages(write):
+    path = write("a.tsv", "it\tes\nowl\tEule\n")
+    with pytest.raises(UserError, match=r"line 1, could be a pair or the codes.*--columns 1 2.*--source-lang"):
+        read_pairs([path])
+    assert len(read_pairs([path], source_lang="en", target_lang="de")) == len(read_pairs([path], columns="12")) == 2
+    assert len(read_pairs([path], source_lang="it", target_lang="es")) == 1
+
+
+def test_names_of_languages_below_other_pairs_are_asked_about(write):
+    path = write("a.tsv", "Menu\tMenü\nEnglish\tDeutsch\nQuit\tBeenden\n")
+    with pytest.raises(UserError, match="line 2, could be a pair or headings"):
+        read_pairs([path])
+    assert len(read_pairs([path], columns=["1", "2"])) == 3
+    assert read_pairs([path], columns=["English", "Deutsch"]) == [("Quit", "Beenden")]
 
 
 def test_a_csv_cell_holds_line_breaks_and_control_characters(write):
@@ -91,6 +124,9 @@ def test_short_words_below_the_first_row_are_not_a_header(write):
         ("a.tsv", "en\tde\ncat\tKatze\n", {"columns": ["en", "fr"]}, "no single column 'fr'"),
         ("a.tsv", "cat\t猫\n", {"source_lang": "zh", "target_lang": "en"}, "other side.*--columns"),
         ("a.tsv", "cat,Katze\n", {}, "tab"),
+        ("a.csv", "red,green;rot,grün\n", {}, "sep=, or sep=;"),
+        ("a.csv", "Deutsch,Begriff\nEule,owl\n", {"source_lang": "en", "target_lang": "de"}, "other way round"),
+        ("a.csv", "en-GB,en-US,de\ncolour,color,Farbe\n", {"source_lang": "en"}, "en-GB, en-US.*--source-lang"),
         ("a.csv", 'a,A\n"open,B\nc,C\n', {}, "line 2.*quotation mark"),
         ("a.csv", "a,A\rb,B\r", {}, "lone CR"),
         ("a.csv", "en,fr\ncat,chat\n", {"target_lang": "de"}, "no de, only .*fr"),

@@ -2,6 +2,7 @@ import pytest
 
 from tfnmt.base.errors import UserError
 from tfnmt.formats.pairs import PairReader, read_pairs
+from tfnmt.formats.xml import parsing
 
 
 def memory(*units, original="en", attribute="xml:lang"):
@@ -59,6 +60,26 @@ def test_two_kinds_of_chinese_are_refused_before_any_pair(write):
 )
 def test_inline_elements_get_the_same_tag_on_both_sides(write, source, target, expected):
     assert read_pairs([write("a.tmx", memory({"en": source, "de": target}))]) == [expected]
+
+
+@pytest.mark.parametrize("languages", [{}, {"source_lang": "en"}])
+def test_regional_variants_are_read_together(write, languages):
+    units = {"en-US": "color", "de-DE": "Farbe"}, {"en-GB": "lift", "de-AT": "Lift"}
+    pairs = read_pairs([write("a.tmx", memory(*units, original="en-US"))], **languages)
+    assert pairs == [("color", "Farbe"), ("lift", "Lift")]
+
+
+def test_a_region_that_is_given_rules_out_the_others(write):
+    path = write("a.tmx", memory({"en": "bus", "pt-BR": "ônibus", "pt-PT": "autocarro"}))
+    assert read_pairs([path], target_lang="pt-BR") == [("bus", "ônibus")]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("block", [4, 14, 1 << 16])
+def test_the_control_characters_that_word_leaves_are_read(write, monkeypatch, encoding, block):
+    monkeypatch.setattr(parsing, "BLOCK_BYTES", block)
+    text = memory({"en": "a&#xB;b&#11;c\x0bd e&#x1E;f&#xA;&#38;", "zh": "上😀"})
+    assert read_pairs([write("a.tmx", text.encode(encoding))]) == [("a b c d e-f\n&", "上😀")]
 
 
 def test_an_external_entity_is_never_read(write):

@@ -1,105 +1,97 @@
-"""What `translate` does with a loaded model: plain text line by line, or a PO or XLIFF file."""
+"""What `translate` does: it checks its files, and then fills documents or translates plain text."""
 
 import argparse
-import gzip
-import json
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TextIO
-
-from tqdm import tqdm
 
 from tfnmt.base.console import note
 from tfnmt.base.errors import UserError
-from tfnmt.base.files import replacing
-from tfnmt.cli.streaming import WINDOW_LINES, windows
-from tfnmt.client.translator import RowTooLong, Translator
-from tfnmt.formats.lines import read_lines
-from tfnmt.formats.names import is_gzipped
-from tfnmt.inference import heatmaps
-from tfnmt.inference.alignment import align, pharaoh
-from tfnmt.inference.results import Detail
-from tfnmt.pretranslation.documents import translate_document
-
-HEAT_MAPS = 50
-
-
-def fill_document(translator: Translator, source: Path, output: Path | None) -> None:
-    def translate(texts: list[str]) -> list[str]:
-        translations: list[str] = []
-        with tqdm(total=len(texts), unit=" entries", disable=None, leave=False) as bar:
-            for start in range(0, len(texts), WINDOW_LINES):
-                with numbering(start, "Untranslated entry"):
-                    translations += translator.translate(texts[start : start + WINDOW_LINES])
-                bar.update(len(translations) - bar.n)
-        return translations
-
-    source_lang, target_lang = translator.languages
-    counts = translate_document(source, output, translate, source_lang=source_lang, target_lang=target_lang)
-    note(", ".join(f"{count:,} {outcome}" for outcome, count in counts.items()) or "There are no entries.")
+from tfnmt.base.files import check_outputs
+from tfnmt.base.languages import normalise
+from tfnmt.cli.arguments import check_readable, check_writable
+from tfnmt.cli.streaming import translate_lines
+from tfnmt.client.translator import Translator
+from tfnmt.config.reading import FormatConfig
+from tfnmt.formats.direction import conflict, describe
+from tfnmt.formats.folders import expand_folders
+from tfnmt.formats.names import Format, format_of
+from tfnmt.pretranslation import plain_text
+from tfnmt.pretranslation.document import Options
+from tfnmt.pretranslation.files import fill_file, fill_tree, is_document, mirrored
 
 
-@contextmanager
-def numbering(first: int, noun: str) -> Iterator[None]:
-    """Name a row that is too long by its place in the whole input."""
-    try:
-        yield
-    except RowTooLong as error:
-        raise RowTooLong(first + error.index, error.size, noun) from None
+def is_plain(source: Path | None) -> bool:
+    return not (source and (source.is_dir() or is_document(source)))
 
 
-@contextmanager
-def opened(path: Path | None) -> Iterator[TextIO]:
-    if path is None:
-        yield sys.stdout
+def check_files(arguments: argparse.Namespace) -> None:
+    """Refuse what cannot work, or would lose a file, before the model takes its seconds to load."""
+    source, output = arguments.input, arguments.output
+    others = expand_folders(filter(None, [arguments.glossary, *arguments.memory]))
+    check_readable(*others, None if source and source.is_dir() else source)
+    if Path(arguments.model).exists():
+        others.append(Path(arguments.model))
+
+    if is_plain(source):
+        if source:
+            plain_text.check_name(source)
+        if output and format_of(output) in (Format.PO, Format.XLIFF):
+            raise UserError(f"--output {output} is named as PO or XLIFF, so --input must name such a file too.")
+        if arguments.replace_fuzzy:
+            raise UserError("--replace-fuzzy is for PO and XLIFF files, not plain text.")
+        check_writable(output, arguments.heat_maps)
+        check_outputs([output, arguments.heat_maps], [source, *others])
         return
-    with (
-        replacing(path) as draft,
-        (gzip.open if is_gzipped(path) else open)(draft, "wt", encoding="utf-8", newline="\n") as file,
-    ):
-        yield file
+
+    if arguments.n_best or arguments.alignments or arguments.heat_maps:
+        raise UserError("--n-best, --alignments and --heat-maps are for plain text, not PO, XLIFF or JSON.")
+    if not source.is_dir():
+        check_writable(output)
+        if output and format_of(output) not in (format_of(source), Format.TEXT):
+            raise UserError(f"{source} is {format_of(source).value}, and so is its translation. Rename {output}.")
+        outputs = {source: output} if output else {}
+    elif not output or output.is_file():
+        raise UserError(f"{source} is a folder, so --output must name one. Name the same to fill its files in place.")
+    else:
+        outputs = {path: place for path, place in mirrored(source, output).items() if is_document(path)}
+    # A JSON output keeps the translations that it has, so it is filled in place whatever its source.
+    filled = [(place if format_of(path) is Format.JSON else path, place) for path, place in outputs.items()]
+    check_outputs([], [*outputs, *others], filled)
 
 
-def translate_lines(translator: Translator, arguments: argparse.Namespace, encoding: str) -> None:
-    in_detail = arguments.n_best or arguments.alignments or arguments.heat_maps
-    # A bar would get in the way of someone typing, or reading the output as it comes.
-    quiet = (not arguments.input and sys.stdin.isatty()) or (not arguments.output and sys.stdout.isatty())
-    countable = not quiet and sys.stderr.isatty() and arguments.input and arguments.input.is_file()
-    total = sum(1 for _ in read_lines(arguments.input, encoding)) if countable else None
-    done, maps = 0, list[str]()
-    with (
-        opened(arguments.output) as output,
-        tqdm(total=total, unit=" lines", disable=quiet or None, leave=False) as bar,
-    ):
-        for window in windows(read_lines(arguments.input, encoding)):
-            with numbering(done, "Line"):
-                if in_detail:
-                    found = list(zip(window, translator.detailed(window), strict=True))
-                    lines = [render(done + number, *entry, arguments) for number, entry in enumerate(found, 1)]
-                    drawn = [entry for entry in found if arguments.heat_maps and entry[1].source_tokens]
-                    maps += [heatmaps.table(*entry) for entry in drawn[: HEAT_MAPS - len(maps)]]
-                else:
-                    lines = translator.translate(window)
-            output.write("".join(f"{line}\n" for line in lines))
-            output.flush()
-            done += len(window)
-            bar.update(len(window))
-    if arguments.heat_maps:
-        with opened(arguments.heat_maps) as page:
-            page.write(heatmaps.page("Attention", "\n".join(maps)))
+def translate(translator: Translator, arguments: argparse.Namespace, reading: FormatConfig) -> None:
+    reading = with_languages(reading, translator.languages)
+    if arguments.glossary:
+        translator.use_glossary(arguments.glossary, **asdict(reading))
+    if arguments.memory:
+        translator.use_memory(arguments.memory, **asdict(reading))
+    if is_plain(arguments.input):
+        translate_lines(translator, arguments, reading.encoding)
+        return
+    options = Options(
+        source_lang=reading.source_lang,
+        target_lang=reading.target_lang,
+        replace_fuzzy=arguments.replace_fuzzy,
+        min_confidence=arguments.min_confidence,
+        encoding=reading.encoding,
+    )
+    if not arguments.input.is_dir():
+        note(str(fill_file(arguments.input, arguments.output, translator.drafts, options)))
+        return
+    report = fill_tree(mirrored(arguments.input, arguments.output), translator.drafts, options)
+    for error in report.errors:
+        note(f"Not written: {error}")
+    note(str(report))
+    if report.errors:
+        raise UserError(f"{len(report.errors):,} of the files failed, and {len(report.written):,} were written.")
+    if not report.written:
+        raise UserError(f"{arguments.input} holds no PO, XLIFF or JSON message file that this model can fill.")
 
 
-def render(number: int, source: str, detail: Detail, arguments: argparse.Namespace) -> str:
-    best = detail.hypotheses[0]
-    if arguments.alignments and best.score and not best.tokens:
-        raise UserError(f"Line {number} has too many tokens to align. Split it into sentences.")
-    alignment = {"alignment": pharaoh(align(source, detail))} if arguments.alignments else {}
-    if not arguments.n_best:
-        return " ||| ".join([best.translation, *alignment.values()])
-    scores: dict[str, float] = {}
-    for hypothesis in detail.hypotheses:  # different tokens can spell the same text
-        scores.setdefault(hypothesis.translation, hypothesis.score)
-    listed = [{"translation": text, "score": score} for text, score in scores.items()][: arguments.n_best]
-    return json.dumps({"source": source, "hypotheses": listed} | alignment, ensure_ascii=False)
+def with_languages(reading: FormatConfig, model: tuple[str | None, str | None]) -> FormatConfig:
+    """The model's languages, or the more exact ones that the user gave, as zh-TW for zh."""
+    given = reading.source_lang, reading.target_lang
+    source, target = (code and normalise(code) for code in (given[0] or model[0], given[1] or model[1]))
+    if conflict(source, model[0]) or conflict(target, model[1]):
+        raise UserError(f"The model translates {describe(*model)}, not {describe(source, target)}.")
+    return replace(reading, source_lang=source, target_lang=target)

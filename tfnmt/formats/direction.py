@@ -24,6 +24,15 @@ def conflict(a: str | None, b: str | None) -> bool:
     return bool(a and b and not same_language(a, b) and not can_mix([a, b]))
 
 
+def closest_variants(codes: set[str], wanted: str | None) -> set[str]:
+    """Those of a tree's languages that serve for `wanted`: itself, or else the variants that are most like it."""
+    if wanted is None:
+        return codes
+    same_script = {code for code in codes if can_mix([code, wanted])}
+    agreeing = {code for code in codes if agree(code, wanted)}
+    return (codes & {wanted}) or (same_script & agreeing) or same_script or agreeing
+
+
 def describe(source: str | None, target: str | None) -> str:
     return " ".join(f"{word} {code}" for word, code in (("from", source), ("into", target)) if code)
 
@@ -79,8 +88,8 @@ class Direction:
         self.source = Side("--source-lang", source_lang)
         self.target = Side("--target-lang", target_lang)
 
-    def record(self, path: Path, source: str | None, target: str | None) -> None:
-        """Note the languages that a file states, refusing any that differ from the corpus's."""
+    def check(self, path: Path, source: str | None, target: str | None) -> None:
+        """Refuse a file whose languages differ from the corpus's."""
         if conflict(source, self.source.code) or conflict(target, self.target.code):
             raise OtherLanguages(
                 f"{path} translates {describe(source, target)}, not "
@@ -88,6 +97,10 @@ class Direction:
                 "Choose the languages with --source-lang and --target-lang, and check the order of files and columns.",
                 is_unwanted=conflict(source, self.source.given) or conflict(target, self.target.given),
             )
+
+    def record(self, path: Path, source: str | None, target: str | None) -> None:
+        """Check and note the languages that a file states."""
+        self.check(path, source, target)
         self.source.record(path, source)
         self.target.record(path, target)
 

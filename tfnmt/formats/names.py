@@ -3,10 +3,12 @@
 import re
 from enum import Enum
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from tfnmt.base.errors import UserError
 from tfnmt.base.languages import likely_code
+
+Value = TypeVar("Value")
 
 
 class Format(Enum):
@@ -20,7 +22,7 @@ class Format(Enum):
     UNSUPPORTED = "unsupported"
 
 
-def by_suffix(*groups: tuple[str, object]) -> dict:
+def by_suffix(*groups: tuple[str, Value]) -> dict[str, Value]:
     return {suffix: value for suffixes, value in groups for suffix in suffixes.split()}
 
 
@@ -86,16 +88,23 @@ class Labelled(NamedTuple):
 
 def label_of(path: Path) -> Labelled | None:
     """The language of train.en, news.deu.txt, de.json, app_zh_CN.json, de/common.json or de/LC_MESSAGES/app.po."""
-    name = re.sub(r"(?i)(\.txt)?(\.gz)?$", "", path.name)
-    if format_of(path) is Format.TEXT:
-        stem, dot, ending = name.rpartition(".")
-        code = likely_code(ending) if dot else None
-        return Labelled(code, str(path.parent / f"{stem}.*")) if code else None
-
+    in_name = label_in_name(path)
     folder = path.parent.parent if path.parent.name == "LC_MESSAGES" else path.parent
-    if code := likely_code(folder.name):
-        return Labelled(code, str(folder.parent / "*" / path.relative_to(folder).with_name(name)))
-    stem, _, suffix = name.rpartition(".")
+    if format_of(path) is Format.TEXT or not (code := likely_code(folder.name)):
+        return in_name
+    # Both may look like a language. mt/en.json has a twin beside it, and de/how-to.json has none.
+    if in_name and folder == path.parent:
+        beside = (label_in_name(other) for other in folder.glob("*") if other.name != path.name)
+        if any(label and label.family == in_name.family for label in beside):
+            return in_name
+    return Labelled(code, str(folder.parent / "*" / path.relative_to(folder)).removesuffix(".gz"))
+
+
+def label_in_name(path: Path) -> Labelled | None:
+    stem, dot, suffix = re.sub(r"(?i)(\.txt)?(\.gz)?$", "", path.name).rpartition(".")
+    if format_of(path) is Format.TEXT:
+        code = likely_code(suffix) if dot else None
+        return Labelled(code, str(path.parent / f"{stem}.*")) if code else None
     for boundary in re.finditer(r"^|[._-]", stem):  # the longest ending first, so that zh_TW is not Twi
         if code := likely_code(stem[boundary.end() :]):
             return Labelled(code, str(path.parent / f"{stem[: boundary.end()]}*.{suffix}"))

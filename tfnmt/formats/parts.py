@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tfnmt.base.errors import UserError
-from tfnmt.formats.direction import Direction, agree
+from tfnmt.formats.direction import Direction, agree, closest_variants, conflict
 from tfnmt.formats.folders import known_files
 from tfnmt.formats.json_messages import is_json_lines
 from tfnmt.formats.names import Format, check_supported, format_of, format_suffix, label_of, language_in_name
@@ -138,9 +138,12 @@ def parts_in_folder(folder: Path, direction: Direction, has_columns: bool) -> li
 def without_other_variants(files: list[Path], direction: Direction) -> list[Path]:
     """A tree that has catalogues for just the language asked for, say es, does not lend it those for es-MX."""
     languages = {path: catalogue_language(path) for path in files if format_of(path) is Format.PO}
-    for wanted in {direction.source.code, direction.target.code} & set(languages.values()):
-        files = [path for path in files if languages.get(path) == wanted or not agree(languages.get(path), wanted)]
-    return files
+    codes, others = set(filter(None, languages.values())), set[str]()
+    for wanted in filter(None, (direction.source.code, direction.target.code)):
+        others |= {code for code in codes if not conflict(code, wanted)} - closest_variants(codes, wanted)
+    return [
+        path for path in files if languages.get(path) not in others - {direction.source.code, direction.target.code}
+    ]
 
 
 def source_and_target(twins: list[Path], direction: Direction) -> tuple[Path, Path] | None:

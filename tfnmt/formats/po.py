@@ -1,47 +1,29 @@
 """Gettext catalogues, and pairs from them."""
 
-import gettext
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from difflib import SequenceMatcher
 from pathlib import Path
+from statistics import fmean
 
-from translate.storage import poparser, pypo
+import polib
 
 from tfnmt.base.errors import UserError
 from tfnmt.base.languages import parse
-from tfnmt.formats.direction import Direction
+from tfnmt.formats.direction import Direction, OtherLanguages, agree
 from tfnmt.formats.entries import Entry, Skipped, entry
 from tfnmt.formats.lines import open_bytes, wrong_line_ends
 from tfnmt.formats.names import language_in_name
+from tfnmt.formats.plurals import Plurals
 
 HEADER_BYTES = 100_000
+CHARSET = re.compile(rb'(?:"|\\n)Content-Type:[^"\n]*charset=\s*(?!CHARSET)([\w.:-]+)')
 LANGUAGE = re.compile(rb'(?:"|\\n)Language: *([\w@.-]+)')
-PO_SUFFIXES = {".po", ".pot"}
-CHARSET = re.compile(rb'^"Content-Type:[^"]*charset=\s*(?!CHARSET)([\w.:-]+)', re.MULTILINE)
-
-
-@dataclass(frozen=True)
-class Plurals:
-    """A language's plural forms."""
-
-    count: int
-    singular: int | None  # the form for 1, unless it is the only form
-    is_only_for_one: bool  # Russian uses the singular for 21 too
-
-    @staticmethod
-    def parse(rule: str) -> "Plurals | None":
-        """Read a Plural-Forms header; None if it is blank, a template's or broken."""
-        if not (match := re.search(r"nplurals\s*=\s*([1-9])\s*;\s*plural\s*=([^;]+)", rule)):
-            return None
-        try:
-            form_for = gettext.c2py(match[2].strip())
-            forms = [form_for(number) for number in range(200)]
-        except (ValueError, ZeroDivisionError):
-            return None
-        count = int(match[1])
-        singular = forms[1] if count > 1 and forms[1] in range(count) else None
-        return Plurals(count, singular, forms.count(forms[1]) == 1)
+FIELD = re.compile(r'(msgctxt|msgid|msgid_plural|msgstr|msgstr\[\d\])?\s*("(?:[^"\\]|\\.)*+")')
+# polib ends a line at each of these, so they pass through it as surrogates, which no decoded text holds.
+FALSE_LINE_ENDS = "\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"
+HIDE = {ord(character): 0xDC00 + number for number, character in enumerate(FALSE_LINE_ENDS)}
+SHOW = {hidden: character for character, hidden in HIDE.items()}
 
 
 class Catalogue:
@@ -50,29 +32,22 @@ class Catalogue:
     def __init__(self, path: Path) -> None:
         with open_bytes(path) as stream:
             data = stream.read()
-        declared = CHARSET.search(data)
+        declared = CHARSET.search(data, 0, HEADER_BYTES)
         self.encoding = declared[1].decode() if declared else "utf-8"
         text = decode(path, data, self.encoding)
         if "\rmsgid " in text:
             raise wrong_line_ends(path)
         self.bom = "\ufeff" if text.startswith("\ufeff") else ""
-        self.lines = re.findall(r"[^\n]*\n|[^\n]+", text.removeprefix(self.bom))
-        self.store = pypo.pofile(noheader=True)
-        ended = [line.rstrip("\r\n") + "\n" for line in self.lines]
-        state = poparser.PoParseState(ended, self.store.create_unit, "utf-8")
+        self.lines: list[str] = re.findall(r"[^\n]*\n|[^\n]+", text.removeprefix(self.bom))
         try:
-            poparser.parse_units(state, self.store)
-        except (ValueError, IndexError, AttributeError):  # a broken plural raises the last
-            raise UserError(
-                f"{path} is not valid PO at or just above line {state.lineno}. Check it with msgfmt."
-            ) from None
-        for unit in self.store.units:
-            if unit.msgid and not unit.msgstr:
-                raise UserError(f"{path}, line {unit.line_number}, has an entry with no msgstr. Add one.")
-        self.header: dict[str, str] = self.store.parseheader()
-        self.messages = [unit for unit in self.store.units if unit.source]
+            parsed = polib.pofile("\n".join(checked_lines(path, self.lines)), encoding="utf-8")
+        except OSError as error:
+            raise invalid(path, re.findall(r"\d+", str(error))[-1]) from None
+        self.header: dict[str, str] = parsed.metadata
+        self.messages: list[polib.POEntry] = [message for message in parsed if message.msgid]
+        self.obsolete = sum(line.startswith("#~ msgid ") for line in self.lines)
         self.source_lang = parse(self.header.get("X-Source-Language", ""))
-        self.target_lang = parse(self.header.get("Language") or self.store.gettargetlanguage() or "")
+        self.target_lang = parse(self.header.get("Language", ""))
         self.plurals = Plurals.parse(self.header.get("Plural-Forms", ""))
 
 
@@ -89,9 +64,52 @@ def decode(path: Path, data: bytes, encoding: str) -> str:
         ) from None
 
 
-def forms(text: str) -> list[str]:
-    """A message's plural forms, or the message alone."""
-    return [str(form) for form in getattr(text, "strings", [text])]
+def invalid(path: Path, line: int | str) -> UserError:
+    return UserError(f"{path} is not valid PO at line {line}. Check it with msgfmt.")
+
+
+def checked_lines(path: Path, lines: list[str]) -> Iterator[str]:
+    """The lines as polib wants them, with no comments but flags. It would misread the faults that this refuses."""
+    unanswered = 0  # the line of a msgid whose msgstr has not come yet
+    for number, line in enumerate(map(str.strip, lines), 1):
+        if not line or line.startswith("#"):
+            yield f"#, {line[2:].translate(HIDE)}" if line.startswith("#,") and not unanswered else ""
+            continue
+        if not (field := FIELD.fullmatch(line)):
+            raise invalid(path, number)
+        keyword = field[1] or ""
+        if unanswered and keyword in ("msgctxt", "msgid"):
+            break
+        if keyword == "msgid" or keyword.startswith("msgstr"):
+            unanswered = number if keyword == "msgid" else 0
+        yield f"{keyword} {field[2] if field[2].isprintable() else field[2].translate(HIDE)}"
+    if unanswered:
+        raise UserError(f"{path}, line {unanswered}, has an entry with no msgstr. Add one.")
+
+
+def shown(text: str) -> str:
+    return text if text.isprintable() else text.translate(SHOW)
+
+
+def context_of(message: polib.POEntry) -> str:
+    return shown(message.msgctxt or "")
+
+
+def sources_of(message: polib.POEntry, plurals: Plurals | None) -> dict[int | None, str]:
+    """The text that each plural form translates. An entry with no plural has the one form None."""
+    if not message.msgid_plural:
+        return {None: shown(message.msgid)}
+    count = len(message.msgstr_plural)
+    plurals = plurals or Plurals(count, 0 if count > 1 else None, is_only_for_one=True)
+    return {form: shown(plurals.source_of(form, message.msgid, message.msgid_plural)) for form in range(plurals.count)}
+
+
+def target_of(message: polib.POEntry, form: int | None) -> str:
+    return shown(message.msgstr if form is None else message.msgstr_plural.get(form, ""))
+
+
+def is_translated(message: polib.POEntry) -> bool:
+    return bool(message.msgstr) or any(message.msgstr_plural.values())
 
 
 def catalogue_language(path: Path) -> str | None:
@@ -101,24 +119,32 @@ def catalogue_language(path: Path) -> str | None:
     return (stated and parse(stated[1].decode())) or language_in_name(path)
 
 
+def restates_its_sources(messages: list[polib.POEntry]) -> bool:
+    """Whether the translations are in the language of the msgids, as those of an en_GB catalogue are."""
+    sample = [(message.msgid[:200], message.msgstr[:200]) for message in messages if message.msgstr][:50]
+    return bool(sample) and fmean(SequenceMatcher(None, *pair).ratio() for pair in sample) > 0.8
+
+
 def read_po(path: Path, direction: Direction, is_named: bool) -> Iterator[Entry]:
+    """A catalogue that was only found in a folder may take its language from its path."""
+    language = None if is_named else catalogue_language(path)
+    if not direction.is_backward(None, language) and not agree(language, "en") and direction.target.given:
+        direction.check(path, None, language)  # before the work of reading it
     catalogue = Catalogue(path)
-    singular = (catalogue.plurals and catalogue.plurals.singular) or 0
-    if not any(any(forms(unit.target)) for unit in catalogue.messages):
-        yield from (Skipped.UNTRANSLATED for _ in catalogue.messages)
-        return
-    language = catalogue.target_lang if is_named else catalogue_language(path)
-    swapped = direction.orient(path, catalogue.source_lang, language)
-    for unit in catalogue.messages:
-        sources, targets, context = forms(unit.source), forms(unit.target), unit.getcontext()
-        if unit.isobsolete():
-            yield Skipped.OBSOLETE
-        elif not any(targets):
+    language = catalogue.target_lang or language
+    swapped = direction.is_backward(catalogue.source_lang, language)
+    # Few catalogues say what language their msgids are in.
+    if not is_named and (swapped or agree(language, "en")) and restates_its_sources(catalogue.messages):
+        raise OtherLanguages(f"{path} has {language} on both sides.", is_unwanted=True)
+    if any(map(is_translated, catalogue.messages)):
+        direction.orient(path, catalogue.source_lang, language)
+    for message in catalogue.messages:
+        if not is_translated(message):
             yield Skipped.UNTRANSLATED
-        elif unit.isfuzzy():
+        elif message.fuzzy:
             yield Skipped.FUZZY
         else:
-            for index, target in enumerate(targets):
-                source = sources[0 if index == singular and len(targets) > 1 else -1]
-                form = index if unit.hasplural() else None
-                yield entry(path, source, target, context=context, form=form, swapped=swapped)
+            context = context_of(message)
+            for form, source in sources_of(message, catalogue.plurals).items():
+                yield entry(path, source, target_of(message, form), context=context, form=form, swapped=swapped)
+    yield from [Skipped.OBSOLETE] * catalogue.obsolete

@@ -10,12 +10,12 @@ SIZE = rf"{_AMOUNT}?(?:\.{_AMOUNT})?(?:hh|ll|[hlLqjzt])?"  # width, precision an
 CONVERSION = rf"[-+#0]*{SIZE}[A-Za-z@]"
 
 APPLE = rf"%(?:{NUMBERED})?#@\w+@|%(?:{NUMBERED})?arg\b"  # %#@files@, %1$#@files@, %arg
-BOOST = r"%\|[^|\s]+\||%\d\d?%"  # %|2$5d|, %1%
+BOOST = r"%\|[^|\s]+\|"  # %|2$5d|
 PHP_PADDED = rf"%(?:{NUMBERED})?[-+]?'[^\sA-Za-z]-?\d+(?:\.\d+)?[a-zA-Z]"  # %2$'*10s
 QT = r"%L\d\d?|%\d\d?\b"  # %L1, %1
 
 # Any directive, in text of which nothing says that it is a format string. Longer forms come first.
-DIRECTIVE = rf"%%|{APPLE}|{PHP_PADDED}|%L\d\d?|%{ARGUMENT}{CONVERSION}|%\|[^|\s]+\||{QT}"
+DIRECTIVE = rf"%%|{APPLE}|{PHP_PADDED}|%L\d\d?|%{ARGUMENT}{CONVERSION}|{BOOST}|{QT}"
 # These take their arguments in turn, so swapping two would swap the values.
 SEQUENTIAL = rf"%{CONVERSION}"
 # In a string that is known to be a format, every % begins a directive, even a broken one.

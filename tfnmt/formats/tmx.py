@@ -9,8 +9,8 @@ from tfnmt.base.languages import parse
 from tfnmt.formats.direction import Direction
 from tfnmt.formats.entries import Entry, Skipped, entry
 from tfnmt.formats.lines import open_bytes
-from tfnmt.formats.xml.inline import first_attribute, flatten_pair
-from tfnmt.formats.xml.parsing import Element, finished_elements, local_name
+from tfnmt.formats.xml.inline import flatten_pair
+from tfnmt.formats.xml.parsing import Element, finished_elements, first_attribute, local_name
 
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 

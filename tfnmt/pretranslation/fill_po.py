@@ -1,129 +1,148 @@
-"""Fill a PO file's untranslated entries, rewriting only their own lines."""
+"""Fill a PO file's entries, rewriting only their own lines."""
 
 import re
+from itertools import pairwise
+from pathlib import Path
 
-from translate.lang.data import languages
-from translate.storage import pypo
+import polib
+from babel.messages.pofile import normalize
 
-from tfnmt.base.languages import parse
-from tfnmt.formats.po import Catalogue, Plurals, forms
-from tfnmt.pretranslation.filling import Job, Outcome
-from tfnmt.pretranslation.placeholders import Message, directive_pattern, translate_messages
+from tfnmt.formats.plurals import Plurals, usual_rule
+from tfnmt.formats.po import Catalogue, context_of, is_translated, shown, sources_of
+from tfnmt.inference.results import Draft
+from tfnmt.pretranslation.document import Document, Options, Outcome
+from tfnmt.pretranslation.syntax import Message, declared_directives
 
-
-def fill_po(job: Job) -> bytes:
-    catalogue = Catalogue(job.path)
-    job.check_languages(catalogue.source_lang, catalogue.target_lang)
-    language = catalogue.target_lang or job.target_lang
-    rule = "" if catalogue.plurals else usual_plural_rule(language)
-    plurals = catalogue.plurals or Plurals.parse(rule)
-    pending: list[tuple[pypo.pounit, list[Message]]] = []
-    for unit in catalogue.messages:
-        if unit.isobsolete():
-            continue
-        if reason := reason_to_leave(unit, plurals):
-            job.count(reason)
-        else:
-            pending.append((unit, messages_for(unit, plurals)))
-    translations = translate_messages((message for _, messages in pending for message in messages), job.translate)
-
-    editor = Editor(catalogue)
-    for unit, messages in pending:
-        if all(message in translations for message in messages):
-            editor.set_translation(unit, [translations[message] for message in messages])
-            editor.mark_fuzzy(unit)
-            job.count(Outcome.FILLED)
-        else:
-            job.count(Outcome.UNSAFE)
-    encoding = catalogue.encoding
-    if job.outcomes[Outcome.FILLED]:
-        fields = {}
-        if language and not catalogue.header.get("Language"):
-            fields["Language"] = language.replace("-", "_")
-        if rule and any(unit.hasplural() for unit, _ in pending):
-            fields["Plural-Forms"] = rule
-        is_declared = re.search(r"charset=(?!CHARSET)", catalogue.header.get("Content-Type", ""))
-        if not is_declared or editor.text().encode(encoding, "ignore").decode(encoding) != editor.text():
-            encoding, fields["Content-Type"] = "utf-8", "text/plain; charset=UTF-8"
-        editor.set_header(fields)
-    return editor.text().encode(encoding)
+# An extracted comment: editors show it to the translator, and the next msgmerge removes it.
+NOTE = "#. tfnmt: "
 
 
-def usual_plural_rule(language: str | None) -> str:
-    rules = {parse(code): f"nplurals={count}; plural={rule};" for code, (_, count, rule) in languages.items()}
-    rules["zh"] = rules["zh-CN"]
-    return rules.get(language) or rules.get(language.partition("-")[0], "") if language else ""
+class PoDocument(Document[polib.POEntry]):
+    def __init__(self, path: Path, options: Options) -> None:
+        super().__init__(path, options)
+        self.catalogue = Catalogue(path)
+        self.check_languages(self.catalogue.source_lang, self.catalogue.target_lang)
+        self.language = self.catalogue.target_lang or options.target_lang
+        self.added_rule = "" if self.catalogue.plurals else usual_rule(self.language)
+        self.plurals = self.catalogue.plurals or Plurals.parse(self.added_rule)
+        self.editor = Editor(self.catalogue)
+        self.written: list[polib.POEntry] = []
+        for entry in self.catalogue.messages:
+            if reason := self.reason_to_leave(entry):
+                self.outcomes[reason] += 1
+            else:
+                self.pending.append((entry, self.messages_of(entry)))
+
+    def reason_to_leave(self, entry: polib.POEntry) -> Outcome | None:
+        if is_translated(entry) and not (entry.fuzzy and self.options.replace_fuzzy):
+            return Outcome.FUZZY if entry.fuzzy else Outcome.TRANSLATED
+        if not entry.msgid.strip():
+            return Outcome.BLANK
+        # polib takes rarer escapes, such as \a and \033, for a backslash and text.
+        if set(re.findall(r"\\(.)", self.editor.source_as_written(entry))) - set('nrt"\\'):
+            return Outcome.UNSAFE
+        return Outcome.NO_PLURAL_RULE if entry.msgid_plural and not self.plurals else None
+
+    def messages_of(self, entry: polib.POEntry) -> list[Message]:
+        only_one = self.plurals.singular if self.plurals and self.plurals.is_only_for_one else None
+        context, declared = context_of(entry), declared_directives(entry.flags)
+        return [
+            Message(text, context, form, declared, counted=shown(entry.msgid_plural) if form == only_one else "")
+            for form, text in sources_of(entry, self.plurals).items()
+        ]
+
+    def write(self, key: polib.POEntry, drafts: list[Draft]) -> bool:
+        self.editor.set_translation(key.linenum, [draft.translation for draft in drafts], bool(key.msgid_plural))
+        self.editor.set_comments(key, notes_on(min(drafts, key=lambda draft: draft.confidence)))
+        self.written.append(key)
+        return True
+
+    def result(self) -> bytes:
+        """The header changes only where the new text needs it."""
+        header, encoding, fields = self.catalogue.header, self.catalogue.encoding, {}
+        if self.written:
+            if self.language and not header.get("Language"):
+                fields["Language"] = self.language.replace("-", "_")
+            if self.added_rule and any(entry.msgid_plural for entry in self.written):
+                fields["Plural-Forms"] = self.added_rule
+            text = self.editor.text()
+            is_declared = re.search(r"charset=(?!CHARSET)", header.get("Content-Type", ""))
+            if not is_declared or text.encode(encoding, "ignore").decode(encoding) != text:
+                encoding, fields["Content-Type"] = "utf-8", "text/plain; charset=UTF-8"
+        if fields:
+            self.editor.set_header(header | fields)
+        return self.editor.text().encode(encoding)
 
 
-def reason_to_leave(unit: pypo.pounit, plurals: Plurals | None) -> Outcome | None:
-    if any(forms(unit.target)):
-        return Outcome.TRANSLATED
-    if not unit.source.strip():
-        return Outcome.BLANK
-    # The parser drops the backslash from rarer escapes, such as \a and \033.
-    if set(re.findall(r"\\(.)", "".join(unit.msgid + unit.msgid_plural))) - set('nrt"\\'):
-        return Outcome.UNSAFE
-    return Outcome.NO_PLURAL_RULE if unit.hasplural() and not plurals else None
-
-
-def messages_for(unit: pypo.pounit, plurals: Plurals | None) -> list[Message]:
-    """The text to translate for each msgstr."""
-    directives = directive_pattern(re.findall(r"[\w+-]+", " ".join(unit.typecomments)))
-    singular, *rest = (Message(text, directives) for text in forms(unit.source))
-    if not (rest and plurals):
-        return [singular]
-    messages = rest * plurals.count
-    # "One file" has no %d, so it cannot serve a form that also means 21.
-    if plurals.singular is not None and (plurals.is_only_for_one or rest[0].accepts(singular.text)):
-        messages[plurals.singular] = singular
-    return messages
+def notes_on(draft: Draft) -> list[str]:
+    """What a reviewer should know of a draft, in lines."""
+    notes = [f"{draft.band}, confidence {draft.confidence:.2f}"]
+    if draft.match and draft.band != Outcome.KNOWN:
+        notes.append(f"closest entry, similarity {draft.match.similarity:.2f}: {draft.match.source}")
+        notes.append(f"its translation: {draft.match.target}")
+    return [" ".join(note.split()) for note in notes]
 
 
 class Editor:
     """Changes to a catalogue's lines. Each line keeps its index, whatever it comes to hold."""
 
     def __init__(self, catalogue: Catalogue) -> None:
-        self.catalogue = catalogue
+        self.bom = catalogue.bom
+        self.original = [line.strip() for line in catalogue.lines]
         self.lines = list(catalogue.lines)
         self.newline = "\r\n" if self.lines and self.lines[0].endswith("\r\n") else "\n"
 
     def text(self) -> str:
-        return self.catalogue.bom + "".join(self.lines)
+        return self.bom + "".join(self.lines)
 
-    def first_line(self, unit: pypo.pounit, *starts: str) -> int:
-        indices = range((unit.line_number or 1) - 1, len(self.lines))
-        return next(index for index in indices if self.catalogue.lines[index].lstrip().startswith(starts))
+    def find(self, start: str, line_number: int) -> int:
+        """The index of the first line with this start, from a line that is counted from 1 as polib does."""
+        indices = range(max(line_number - 1, 0), len(self.lines))
+        return next(index for index in indices if self.original[index].startswith(start))
+
+    def source_as_written(self, entry: polib.POEntry) -> str:
+        return "".join(self.original[self.find("msgid", entry.linenum) : self.find("msgstr", entry.linenum)])
 
     def field(self, keyword: str, text: str) -> str:
-        return f"{keyword} {self.newline.join(pypo.quoteforpo(text))}{self.newline}"
+        return f"{keyword} {normalize(text)}\n".replace("\n", self.newline)
 
-    def set_translation(self, unit: pypo.pounit, texts: list[str]) -> None:
-        start = self.first_line(unit, "msgstr")
+    def set_translation(self, line_number: int, texts: list[str], has_plural: bool = False) -> None:
+        start = self.find("msgstr", line_number)
         for index in range(start, len(self.lines)):
-            line = self.catalogue.lines[index].lstrip()
-            if line.startswith(("msgstr", '"')):
+            if self.original[index].startswith(("msgstr", '"')):
                 self.lines[index] = ""
-            elif line:
+            elif self.original[index]:
                 break
-        keyword = "msgstr[{}]" if unit.hasplural() else "msgstr"
+        keyword = "msgstr[{}]" if has_plural else "msgstr"
         self.lines[start] = "".join(self.field(keyword.format(form), text) for form, text in enumerate(texts))
 
-    def mark_fuzzy(self, unit: pypo.pounit) -> None:
-        if unit.isfuzzy():
-            return
+    def set_comments(self, entry: polib.POEntry, notes: list[str]) -> None:
+        """Add the notes and the fuzzy flag, and drop what described a translation that is now replaced."""
+        start = end = self.find("msg", entry.linenum)
+        while start and self.original[start - 1][:1] in ("#", "") and not self.original[start - 1].startswith("#~"):
+            start -= 1
+        comments = range(start, end)
+        for index in comments:
+            if self.original[index].startswith(NOTE) or (self.original[index][:2] == "#|" and is_translated(entry)):
+                self.lines[index] = ""
+
+        def first(*starts: str) -> int:
+            return next((index for index in comments if self.original[index].startswith(starts)), end)
+
         # Of several lines of flags, gettext may heed only the last.
-        above = range(self.first_line(unit, "#", "msg"), self.first_line(unit, "msg"))
-        if flags := [index for index in above if self.lines[index].startswith("#,")]:
-            self.lines[flags[-1]] = "#, fuzzy," + self.lines[flags[-1]].removeprefix("#,")
-        else:
-            index = self.first_line(unit, "#|", "msg")
-            self.lines[index] = f"#, fuzzy{self.newline}{self.lines[index]}"
+        flags = [index for index in comments if self.original[index].startswith("#,")]
+        if not flags:
+            self.lines[first("#|")] = f"#, fuzzy{self.newline}{self.lines[first('#|')]}"
+        elif "fuzzy" not in self.original[flags[-1]]:
+            self.lines[flags[-1]] = self.lines[flags[-1]].replace("#,", "#, fuzzy,", 1)
+        place = first("#:", "#,", "#|")
+        self.lines[place] = "".join(f"{NOTE}{note}{self.newline}" for note in notes) + self.lines[place]
 
     def set_header(self, fields: dict[str, str]) -> None:
-        if not fields:
-            return
-        text = "".join(f"{name}: {value}\n" for name, value in (self.catalogue.header | fields).items())
-        if header := self.catalogue.store.header():
-            self.set_translation(header, [text])
-        else:
-            self.lines[0] = f'msgid ""{self.newline}{self.field("msgstr", text)}{self.newline}{self.lines[0]}'
+        text = "".join(f"{name}: {shown(value)}\n" for name, value in fields.items())
+        fields_only = [(index, line) for index, line in enumerate(self.original) if line[:1] not in ("#", "")]
+        for (index, line), (_, following) in pairwise(fields_only):
+            if line.split() == ["msgid", '""'] and following.startswith("msgstr"):
+                self.set_translation(index + 1, [text])
+                return
+        self.lines[0] = f'msgid ""{self.newline}{self.field("msgstr", text)}{self.newline}{self.lines[0]}'

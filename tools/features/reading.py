@@ -7,7 +7,9 @@ from html import escape
 from pathlib import Path
 
 from tfnmt.formats.pairs import read_pairs
-from tfnmt.pretranslation.documents import translate_document
+from tfnmt.inference.results import Draft
+from tfnmt.pretranslation.document import Options
+from tfnmt.pretranslation.files import fill_file
 from tools.features.bench import Bench, Cases, Work
 
 LANGUAGES = {"source_lang": "en", "target_lang": "de"}
@@ -41,6 +43,10 @@ FORMATS: dict[str, tuple[str, Callable[[int, str, str], str], str]] = {
 }
 
 
+def copies(texts: list[str], contexts: list[str], forms: list[int | None]) -> list[Draft]:
+    return [Draft(text, 0.5, None, "new") for text in texts]
+
+
 def cases(bench: Bench) -> Cases:
     def write(suffix: str, count: int, blank: bool = False) -> Path:
         head, entry, foot = FORMATS[suffix]
@@ -52,7 +58,7 @@ def cases(bench: Bench) -> Cases:
 
     def fill(suffix: str, scale: int) -> Work:
         blank = write(suffix, 2000 * scale, blank=True)
-        return partial(translate_document, blank, bench.folder / f"filled.{suffix}", list, **LANGUAGES)
+        return partial(fill_file, blank, bench.folder / f"filled.{suffix}", copies, Options())
 
     yield "Read 5,000 pairs: aligned text", lambda scale: partial(read_pairs, bench.aligned(5000 * scale))
     for suffix in FORMATS:

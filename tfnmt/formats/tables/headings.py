@@ -1,8 +1,9 @@
 """What the heading of a column says about it."""
 
 import re
+from functools import cache
 
-from translate.lang.data import languages
+from babel import Locale
 
 from tfnmt.base.languages import likely_code
 
@@ -12,17 +13,19 @@ ROLE_WORDS = {
     "source language": {"sourcelang", "sourcelanguage", "srclang"},
     "target language": {"targetlang", "targetlanguage", "tgtlang", "trglang"},
 }
-LANGUAGE_NAMES = {
-    **{name.partition(";")[0].lower(): code for code, (name, _, _) in languages.items() if code.isalpha()},
-    **dict.fromkeys(["chinese", "中文", "汉语"], "zh"),
-    **dict.fromkeys(["simplified chinese", "chinese (simplified)", "简体中文"], "zh-Hans"),
-    **dict.fromkeys(["traditional chinese", "chinese (traditional)", "繁體中文", "繁体中文"], "zh-Hant"),
-    **dict.fromkeys(["英文", "英语", "englisch", "anglais"], "en"),
-    "deutsch": "de",
-    "français": "fr",
-    "español": "es",
-}
+NAMING_LANGUAGES = ("ko", "ja", "ru", "pl", "nl", "pt", "it", "es", "fr", "de", "zh_Hant", "zh", "en")
 FILLER = re.compile(r"[ _-]?(text|sentence|string|segment|term)s?[ _-]?")
+
+
+@cache
+def language_names() -> dict[str, str]:
+    """The code of each language, by its name in each of the commonest languages."""
+    names = {"chinese (simplified)": "zh-Hans", "chinese (traditional)": "zh-Hant", "汉语": "zh"}
+    for locale in NAMING_LANGUAGES:
+        for code, name in Locale.parse(locale).languages.items():
+            if standard := likely_code(code):
+                names[name.lower()] = standard
+    return names
 
 
 def without_filler(heading: str) -> str:
@@ -37,9 +40,14 @@ def role_of(heading: str) -> str | None:
 
 
 def language_of(heading: str) -> str | None:
-    """The language in a heading such as zh_CN, text_en, German or Source (en)."""
+    """The language in a heading such as zh_CN, text_en, German, Deutsch, Source (en) or Target: German."""
     name = without_filler(heading)
-    for part in (name, *map(str.strip, re.split(r"[()]", name))):
-        if code := LANGUAGE_NAMES.get(part) or likely_code(part):
-            return code
-    return None
+    parts = [name, *map(str.strip, reversed(re.split(r"[()\[\]]", name)))]
+    if (role := re.match(r"[a-z]+[ _:-]+", name)) and role_of(role[0]):
+        parts.append(name[role.end() :])
+    # In "English (UK)" the brackets hold a country, not Ukrainian.
+    named = [code for part in parts if (code := language_names().get(part))]
+    coded = [code for part in parts if (code := likely_code(part))]
+    if named:
+        return next((code for code in coded if code.startswith(f"{named[0]}-")), named[0])
+    return coded[0] if coded else None

@@ -5,20 +5,23 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tfnmt.base.errors import UserError
 from tfnmt.formats.lines import MAX_LINE_CHARACTERS, read_lines, wrong_line_ends
-from tfnmt.formats.names import format_suffix
+from tfnmt.formats.names import Format, format_of, format_suffix
 
 SAMPLE_ROWS = 200
-JSON_SUFFIXES = {".jsonl", ".ndjson", ".json"}
-TABLE_SUFFIXES = {".csv", ".tsv", ".tab", *JSON_SUFFIXES}
-SEPARATORS = "\t;|,"  # the rarest in prose first, since it wins a tie
-QUOTED_CELL = re.compile(r'"(?:[^"]|"")*"')
+SEPARATORS = "\t,;|"
+ENTITY = re.compile(r"&#?\w+;")
+# A cell as a spreadsheet writes it: with no quotation mark, or in quotes, with those inside it doubled.
+SPREADSHEET_CELL = r'(?:"(?:[^"]|"")*+"|[^"\t\n]*+)'
+SPREADSHEET_ROW = re.compile(rf"{SPREADSHEET_CELL}(?:\t{SPREADSHEET_CELL})*+")
 HIDDEN_CR = "\udc0d"  # the csv module ends a row at a lone CR; no decoded line holds this character
+DECODER = json.JSONDecoder(strict=False, parse_int=str, parse_float=str)
 
 
 class Row(NamedTuple):
@@ -31,8 +34,10 @@ class Row(NamedTuple):
 
 def read_rows(path: Path, encoding: str) -> Iterator[Row]:
     """Every row that is not empty. The keys of JSON Lines come first, as a header on line 0."""
-    lines = read_lines(path, encoding)
-    rows = json_rows(path, lines) if format_suffix(path) in JSON_SUFFIXES else separated_rows(path, lines)
+    if format_of(path) in (Format.JSON, Format.JSON_LINES):
+        rows = json_rows(path, read_lines(path, encoding))
+    else:
+        rows = separated_rows(path, encoding)
     for line, cells in rows:
         if any(stripped := [cell.strip() for cell in cells]):
             yield Row(line, stripped)
@@ -44,21 +49,41 @@ def is_tab_separated(path: Path, encoding: str) -> bool:
     return sum("\t" in line.strip() for line in lines) > len(lines) / 2
 
 
-def separated_rows(path: Path, lines: Iterator[str]) -> Iterator[Row]:
+def separated_rows(path: Path, encoding: str) -> Iterator[Row]:
+    held = None if path.is_file() else list(read_lines(path, encoding))  # a pipe cannot be read twice
+    lines = read_lines(path, encoding) if held is None else iter(held)
     sample = list(islice(lines, SAMPLE_ROWS))
     if len(sample) == 1 and re.search(f"[{SEPARATORS}][^{SEPARATORS}\r]*\r[^\r]*[{SEPARATORS}]", sample[0]):
         raise wrong_line_ends(path)
     if sample and re.fullmatch("sep=.", sample[0]):  # a hint for Excel
-        separator, sample[0] = sample[0][-1], ""
-    elif format_suffix(path) == ".csv":
-        separator = max(SEPARATORS, key=lambda candidate: regular_rows(sample, candidate))
-    else:
-        separator = "\t"
-    if separator == "\t" and format_suffix(path) != ".csv" and not has_spreadsheet_quotes(sample):
-        for number, line in enumerate(chain(sample, lines), 1):
-            yield Row(number, line.split("\t"))
-        return
-    reader, start = csv_reader(chain(sample, lines), separator, strict=True), 1
+        return quoted_rows(path, chain([""], sample[1:], lines), sample[0][-1])
+    if format_suffix(path) == ".csv":
+        return quoted_rows(path, chain(sample, lines), separator_of(path, sample))
+    if has_spreadsheet_quotes(read_lines(path, encoding) if held is None else held):
+        return quoted_rows(path, chain(sample, lines), "\t")
+    return (Row(number, line.split("\t")) for number, line in enumerate(chain(sample, lines), 1))
+
+
+def has_spreadsheet_quotes(lines: Iterable[str]) -> bool:
+    """Whether a TSV has quotation marks, and every one is where a spreadsheet would put it. If not, all are text."""
+    has_quotes, row, is_open, size = False, list[str](), False, 0
+    for line in lines:
+        if not is_open and '"' not in line:
+            continue
+        row.append(line)
+        is_open, size = is_open ^ (line.count('"') % 2 == 1), size + len(line) + 1
+        if is_open and size < MAX_LINE_CHARACTERS:
+            continue
+        # Lines that are each a whole row share a quotation; they are not one cell.
+        are_rows = len(row) > 1 and {part.count("\t") for part in row} == {row[0].count("\t")} != {0}
+        if not SPREADSHEET_ROW.fullmatch("\n".join(row)) or (are_rows and "\t" in row[0].rpartition('"')[2]):
+            return False
+        has_quotes, row, size = True, [], 0
+    return has_quotes and not is_open
+
+
+def quoted_rows(path: Path, lines: Iterable[str], separator: str) -> Iterator[Row]:
+    reader, start = csv_reader(lines, separator), 1
     try:
         for cells in reader:
             yield Row(start, [cell.replace(HIDDEN_CR, "\r") for cell in cells])
@@ -66,40 +91,38 @@ def separated_rows(path: Path, lines: Iterator[str]) -> Iterator[Row]:
     except csv.Error as error:
         raise UserError(
             f"{path}, line {start}, has a quotation mark out of place ({error}). Put the whole cell in "
-            "quotes and double those inside it, or use a .tsv file, where quotes are text."
+            "quotes and double those inside it, or use a .tsv file, where quotes may be text."
         ) from None
 
 
-def csv_reader(lines: Iterable[str], separator: str, strict: bool) -> Any:
+def csv_reader(lines: Iterable[str], separator: str) -> Any:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
     text = (line.replace("\r", HIDDEN_CR) + "\n" for line in lines)
-    return csv.reader(text, delimiter=separator, skipinitialspace=True, strict=strict)
+    return csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True)
 
 
-def csv_widths(sample: list[str], separator: str, strict: bool) -> list[int]:
-    try:
-        return [len(cells) for cells in csv_reader(sample, separator, strict) if cells]
-    except csv.Error:
-        return []
+def separator_of(path: Path, sample: list[str]) -> str:
+    """The separator that cuts most rows alike. Of two that tie, the one that a space follows is punctuation."""
+    lines = [ENTITY.sub("_", line) for line in sample]
 
+    def merit(separator: str) -> tuple[int, bool, bool]:
+        widths = Counter[int]()
+        with suppress(csv.Error):  # the rows after a misplaced quote do not count
+            for cells in csv_reader(lines, separator):
+                widths[len(cells)] += len(cells) > 1
+        is_punctuation = any(f"{separator} " in re.sub(r'"[^"]*"', '""', line) for line in lines)
+        return max(widths.values(), default=0), separator == "\t", not is_punctuation
 
-def regular_rows(sample: list[str], separator: str) -> int:
-    """How many rows this separator cuts into the same number of cells."""
-    widths = Counter(width for width in csv_widths(sample, separator, strict=False) if width > 1)
-    return max(widths.values(), default=0)
-
-
-def has_spreadsheet_quotes(sample: list[str]) -> bool:
-    """Whether a TSV's quotes can only be CSV quoting, and not part of its sentences."""
-    literal_widths = {line.count("\t") for line in sample if line}
-    if len(literal_widths) > 1 and len(set(csv_widths(sample, "\t", strict=True))) == 1:
-        return True  # they hold tabs or line breaks
-    cells = [cell for line in sample for cell in line.split("\t") if cell]
-    quoted = [cell for cell in cells if '"' in cell]
-    if not all(QUOTED_CELL.fullmatch(cell) for cell in quoted):
-        return False
-    is_all_quoted = len(quoted) == len(cells) and any(cell[1:-1].isalnum() for cell in cells)
-    return is_all_quoted or any('""' in cell[1:-1] for cell in quoted)
+    merits = {separator: merit(separator) for separator in SEPARATORS}
+    best, second = sorted(merits, key=merits.__getitem__, reverse=True)[:2]
+    if merits[best][0] == 0:
+        return ","
+    if merits[best] == merits[second]:
+        raise UserError(
+            f"Either {best!r} or {second!r} could separate the columns of {path}. "
+            f"Say which with a first line of sep={best} or sep={second}"
+        )
+    return best
 
 
 def json_rows(path: Path, lines: Iterator[str]) -> Iterator[Row]:
@@ -115,8 +138,9 @@ def json_rows(path: Path, lines: Iterator[str]) -> Iterator[Row]:
 
 def json_record(path: Path, number: int, line: str) -> dict[str, Any]:
     try:
-        record = json.loads(line, strict=False, parse_int=str, parse_float=str)
-        json.dumps(record, ensure_ascii=False).encode()  # an escape can spell half a character
+        record = DECODER.decode(line)
+        if "\\u" in line:  # an escape can spell half a character
+            json.dumps(record, ensure_ascii=False).encode()
     except (ValueError, RecursionError):
         record = None
     if not isinstance(record, dict):

@@ -1,0 +1,2 @@
+from tests.documents import fill as fill
+from tests.documents import write as write
