@@ -65,7 +65,7 @@ def test_a_line_past_the_limit_is_named_and_the_old_output_stays(translate, tmp_
     (tmp_path / "out.txt").write_text("old")
     with pytest.raises(tfnmt.UserError, match="Line 2 has 100,001 bytes, and the limit is 100,000"):
         translate("hi\n" + "a" * 100_001, "--output", "out.txt")
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["in.txt", "out.txt"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["in.txt", "model", "out.txt"]
     assert (tmp_path / "out.txt").read_text() == "old"
 
 
