@@ -51,6 +51,11 @@ def test_a_worse_model_is_refused_whatever_the_cards_say(objections):
     assert not objections(bad, good, FIRST) and not objections(good, good, FIRST)
 
 
+def test_a_failed_model_is_refused_even_where_the_live_one_fails_too(objections):
+    live = replace(ENGLISH_CHINESE, bleu=35.9)
+    assert "near 0" in objections(knowing([]), knowing([]), FIRST, card=live, bleu=0.0)
+
+
 def test_pairs_that_either_trained_on_do_not_count(objections, capsys):
     assert not objections(knowing(FIRST), knowing(SECOND[:50]), FIRST + SECOND, live_trained=FIRST)
     assert "on 100 pairs that neither trained on" in capsys.readouterr().err

@@ -3,9 +3,10 @@ from dataclasses import replace
 
 import pytest
 
+from tests.commands import call
 from tfnmt.base.records import write_record
 from tfnmt.data.demo import demo_pairs
-from tfnmt.exporting import length_penalty
+from tfnmt.exporting import length_penalty, release
 from tfnmt.inference.graph_translator import GraphTranslator
 from tfnmt.metrics.bleu import Bleu
 from tfnmt.runs.folder import Run
@@ -55,3 +56,15 @@ def test_the_run_and_its_export_keep_it(trained, translator, favouring_short, tm
     assert new.translator.config.length_penalty == new.card.search["length_penalty"] == run.search.length_penalty == 0
     assert run.outcome.calibration == new.translator.calibration == translator_of([run], {}).calibration
     assert translator_of([run], {"length_penalty": 0.5}).config.length_penalty == 0.5
+
+
+@pytest.mark.parametrize(
+    ("members", "flags", "tunes"), [(1, [], False), (2, [], True), (2, ["--length-penalty", 1], False)]
+)
+def test_export_tunes_an_ensemble_unless_a_penalty_is_given(trained, monkeypatch, members, flags, tunes):
+    def stop(translator, pairs, metric, tune):
+        raise InterruptedError(f"{len(translator.models)} {tune}")
+
+    monkeypatch.setattr(release, "try_length_penalties", stop)
+    with pytest.raises(InterruptedError, match=f"{members} {tunes}"):
+        call("export", *[trained / "runs/demo"] * members, "--name", "several", *flags)

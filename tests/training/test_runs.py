@@ -130,13 +130,15 @@ def test_fine_tuning_learns_corrections_and_keeps_the_parents_domain(trained, fo
     assert max(tf.make_ndarray(event.tensor_proto) for event in logged) == pytest.approx(0.003)
 
 
-def test_fine_tuning_that_forgets_keeps_the_starting_weights(trained, folder, capsys, monkeypatch):
+def test_fine_tuning_that_forgets_keeps_the_starting_weights_and_the_memory(trained, folder, capsys, monkeypatch):
     write_pairs(folder / "fixes.tsv", [("Anna saw a cat.", "王先生找到了一个拼图。")])
-    monkeypatch.setattr(workflow, "release", lambda new, base, owner: base / "1")
-    options = {"replay_share": 0, "steps": 20, "learning_rate": 0.03, "validations": 1}
+    published = []
+    monkeypatch.setattr(workflow, "release", lambda new, base, owner: published.append(new) or base / "1")
+    options = {"keep_memory": True, "replay_share": 0, "steps": 20, "learning_rate": 0.03, "validations": 1}
     run = tfnmt.train("fixes.tsv", init_from=trained / "runs/demo", **options)
     assert run.outcome.step == 0 and run.outcome.bleu > 85 and checkpoints.latest_progress(run).forgetful == [20]
     assert "The starting weights are kept, since each better" in capsys.readouterr().err
+    assert published[0].card.memory_entries == len(published[0].translator.memory) == 1
 
 
 def test_two_workers_train_through_to_one_export(folder):

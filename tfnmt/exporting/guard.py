@@ -24,6 +24,7 @@ from tfnmt.runs.folder import Run
 ENOUGH_PAIRS = 50
 ROUNDING = 0.1  # BLEU by which one model may differ from itself, where rounding breaks ties in search
 DOMAIN_LOSS = 1.0  # BLEU that may be lost on one of two validation sets, if the other makes up for it
+FAILED_BLEU = 2.0  # copying the source scores about this
 BATCH_ROWS = 64
 
 
@@ -102,6 +103,13 @@ def quality_objections(version: Path, live: ModelCard, new: Candidate) -> list[s
         note(f"Compared    on {description}: {name} {old:.2f} for version {version.name}, {now:.2f} for the new model")
         if now < old - allowed:
             reasons.append(f"its {name} is {old:.2f} on {len(part):,} pairs, and the new model's only {now:.2f}")
+    if not live_pairs and live.validation_set not in (None, new.card.validation_set):
+        note(
+            f"            The run of version {version.name} is not at hand, so its own validation pairs were not tried."
+        )
+    # On text that is strange to the live model both may fail, and the comparison then shows nothing.
+    if (new.card.bleu or 0) < FAILED_BLEU <= (live.bleu or 0) - DOMAIN_LOSS:
+        reasons.append(f"it had a BLEU of {live.bleu:.2f}, and the new model's is near 0")
     return reasons[:1]
 
 

@@ -49,9 +49,6 @@ class ModelCard:
     runs: list[Member] = field(default_factory=list)
     checksums: Checksums = field(default_factory=dict)
 
-    def __getitem__(self, name: str) -> Any:
-        return asdict(self)[name]
-
     @property
     def languages(self) -> tuple[str | None, str | None]:
         return self.source_lang, self.target_lang

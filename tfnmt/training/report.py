@@ -7,13 +7,12 @@ from tfnmt.base import runtime
 from tfnmt.base.console import note
 from tfnmt.config.schema import flag
 from tfnmt.data.corpus import Corpus
-from tfnmt.exporting.guard import Candidate
+from tfnmt.exporting.guard import FAILED_BLEU, Candidate
 from tfnmt.runs import checkpoints
 from tfnmt.runs.folder import Run
 from tfnmt.training.callbacks.validation import sample_numbers
 from tfnmt.training.request import Request
 
-FAILED_BLEU = 2.0  # copying the source scores about this
 FEW_STEPS, FEW_EXAMPLES = 300, 2000
 
 
