@@ -1,6 +1,6 @@
 """What a corpus shows of how its two languages are written."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import compress, pairwise
@@ -46,17 +46,13 @@ class Conventions:
         seen = source_flags(source_words, target_words, unspaced[0])
         for word in usually_lowercase(target_words):
             seen[word] = seen.get(word, 0) | Seen.LOWERCASE_IN_TARGETS
-        # Without a language's name, its script still tells how it counts.
-        codes = [code or ("zh" if is_unspaced else None) for code, is_unspaced in zip(languages, unspaced, strict=True)]
-        source, target = (Notation.of(code or ("en" if any(unspaced) else None)) for code in codes)
+        keys = word_keys(tf.constant([*seen], tf.string)).numpy().tolist()
         return cls(
-            words=dict(
-                zip(word_keys(tf.constant([*seen], tf.string)).numpy().tolist(), map(int, seen.values()), strict=True)
-            ),
+            words={key: int(flags) for key, flags in zip(keys, seen.values(), strict=True)},
             endings=learn_endings(compress(endings, ~ends_inside_quotes(sources).numpy()), unspaced[1]),
             capitals_mark_names=capitals_mark_names,
             unspaced_source=unspaced[0],
-            notations=(source, target) if source and target else None,
+            notations=notations_of(languages, unspaced),
         )
 
     def widened(self, new: "Conventions") -> "Conventions":
@@ -74,6 +70,13 @@ class Conventions:
         words = {int(key): flags for key, flags in stored["words"].items()}
         endings = {source: (read, written) for source, (read, written) in stored["endings"].items()}
         return cls(**stored | {"words": words, "endings": endings, "notations": notations})
+
+
+def notations_of(languages: Sequence[str | None], unspaced: Sequence[bool]) -> tuple[Notation, Notation] | None:
+    """Without the languages' names, a Chinese side still tells that the two count differently."""
+    guesses = [("zh" if is_unspaced else "en") if any(unspaced) else None for is_unspaced in unspaced]
+    source, target = (Notation.of(code or guess) for code, guess in zip(languages, guesses, strict=True))
+    return (source, target) if source and target else None
 
 
 def strings(texts: tf.Tensor) -> list[str]:
@@ -98,38 +101,32 @@ def source_flags(sources: list[list[str]], targets: list[list[str]], unspaced: b
         # After a lowercase word, a capital is neither the sentence's nor a title's.
         inner.update(word for before, word in pairwise(source) if before.islower())
 
-    flags: dict[str, int] = {}
-
-    def note(key: str, flag: Seen) -> None:
-        flags[key] = flags.get(key, 0) | flag
-
+    flags = defaultdict[str, int](int)
     for word, count in seen.items():
-        lowercase, is_kept = word.lower(), 2 * kept[word] >= count
+        lowercase, is_kept, share = word.lower(), 2 * kept[word] >= count, count / len(sources)
         if word == lowercase:
             # A lone letter is a label, as in plan B, unless it is a common word.
-            is_ordinary = not (unspaced and is_kept) and (len(word) > 1 or count > LETTER_SHARE * len(sources))
-            if (
-                not is_kept
-                and count > 1
-                and (len(word) >= STRESSABLE_LETTERS or count > STRESSABLE_SHARE * len(sources))
-            ):
-                note(word, Seen.STRESSABLE if len(word) > 2 else Seen(0))
+            is_ordinary = not (unspaced and is_kept) and (len(word) > 1 or share > LETTER_SHARE)
+            is_no_acronym = len(word) >= STRESSABLE_LETTERS or (len(word) > 2 and share > STRESSABLE_SHARE)
+            if is_no_acronym and not is_kept and count > 1:
+                flags[word] |= Seen.STRESSABLE
         elif word.istitle():
+            # From one sighting, the model cannot learn a name's translation.
             is_ordinary = not is_kept and (count > 1 or not inner[word])
             if is_kept and (inner[word] > seen[lowercase] or not seen[lowercase]):
-                note(word, Seen.COPIED)
-        else:
+                flags[word] |= Seen.COPIED
+        else:  # URL, iPhone
             is_ordinary = not is_kept and word.isupper()
             if is_kept:
-                note(word, Seen.COPIED)
+                flags[word] |= Seen.COPIED
             elif count > max(1, seen[lowercase] + seen[word.title()]):
-                note(word, Seen.TRANSLATED)
+                flags[word] |= Seen.TRANSLATED
         if is_ordinary:
-            note(lowercase, Seen.ORDINARY)
-            if len(word) >= PREFIX:
-                note(lowercase[:PREFIX], Seen.HAS_PREFIX)
-            if len(word) >= SUFFIX:
-                note(lowercase[-SUFFIX:], Seen.HAS_SUFFIX)
+            flags[lowercase] |= Seen.ORDINARY
+        if is_ordinary and len(word) >= PREFIX:
+            flags[lowercase[:PREFIX]] |= Seen.HAS_PREFIX
+        if is_ordinary and len(word) >= SUFFIX:
+            flags[lowercase[-SUFFIX:]] |= Seen.HAS_SUFFIX
     return flags
 
 

@@ -79,10 +79,15 @@ def hints(kinds: tf.Tensor, spans: tf.Tensor) -> tf.Tensor:
 
 def number_sentences(masked: Masked, tag_pairs: int, hinted: bool) -> tuple[tf.Tensor, Spans]:
     """The sentences with numbered stand-ins, and what each stands for."""
-    kinds = find(masked.text, KIND)
-    stand_ins = choose_stand_ins(kinds, masked.spans, tag_pairs)
-    text = kinds.replaced(stand_ins + hints(kinds.text, masked.spans) if hinted else stand_ins)
-    return text, Spans(masked.spans + tf.where(kinds.text == NUMBER, NUMBER_END, ""), kinds.owner, stand_ins)
+
+    def numbered() -> tuple[tf.Tensor, Spans]:
+        kinds = find(masked.text, KIND)
+        stand_ins = choose_stand_ins(kinds, masked.spans, tag_pairs)
+        text = kinds.replaced(stand_ins + hints(kinds.text, masked.spans) if hinted else stand_ins)
+        return text, Spans(masked.spans + tf.where(kinds.text == NUMBER, NUMBER_END, ""), kinds.owner, stand_ins)
+
+    no_spans = Spans(masked.spans, tf.zeros_like(masked.spans, tf.int32), masked.spans)
+    return when_any(tf.size(masked.spans) > 0, numbered, (masked.text, no_spans))
 
 
 def number_pairs(
