@@ -100,7 +100,7 @@ class Augmenter:
         pairs = list(zip(OPENING_TAGS, CLOSING_TAGS, strict=True))
         if not self.conventions:
             return cycle(pairs[:1])
-        first = self.draw.randrange(len(pairs))
+        first = self.draw.choice((0, self.draw.randrange(len(pairs))))  # real sentences start from the first
         return cycle(pairs[first:] + pairs[:first])
 
     def phrase(self, pair: LinkedPair) -> tuple[Ids, Ids] | None:

@@ -97,9 +97,9 @@ class Pipeline(tf.Module):
         return tf.strings.regex_replace(unmask(names, row, tf.gather(sentence, row), document.spans), NUMBER_END, "")
 
     def encode_pairs(
-        self, sources: tf.Tensor, targets: tf.Tensor, drop_strays: bool = False
+        self, sources: tf.Tensor, targets: tf.Tensor, drop_strays: tf.Tensor | bool = False
     ) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
         """Ids of raw pairs, each side taken as one sentence. With `drop_strays`, a target's spans that its source
-        lacks are left out, where they would otherwise be spelled."""
+        lacks become holes, where they would otherwise be spelled."""
         sources, targets = self.reader.pairs(repair(sources), repair(targets), drop_strays)
         return self.subwords.encode(sources), self.subwords.encode(targets)

@@ -63,7 +63,9 @@ class Reader(tf.Module):
         text, form = self.form.take_off(text) if self.form else (text, None)
         return self.cleaned(text), spans, form
 
-    def pairs(self, sources: tf.Tensor, targets: tf.Tensor, drop_strays: bool = False) -> tuple[tf.Tensor, tf.Tensor]:
+    def pairs(
+        self, sources: tf.Tensor, targets: tf.Tensor, drop_strays: tf.Tensor | bool = False
+    ) -> tuple[tf.Tensor, tf.Tensor]:
         """What the model should read and write, for pairs of valid UTF-8 sentences."""
         masked, _ = self.mask_sources(sources)
         sides = join_touching(masked), join_touching(self.mask_targets(targets, masked))

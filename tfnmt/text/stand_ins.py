@@ -91,10 +91,10 @@ def number_sentences(masked: Masked, tag_pairs: int, hinted: bool) -> tuple[tf.T
 
 
 def number_pairs(
-    sources: Masked, targets: Masked, tag_pairs: int, hinted: bool, drop_strays: bool = False
+    sources: Masked, targets: Masked, tag_pairs: int, hinted: bool, drop_strays: tf.Tensor | bool = False
 ) -> tuple[tf.Tensor, tf.Tensor]:
     """Give each span that has a twin on the other side the same stand-in as that. Others become text again,
-    or with `drop_strays` are left out of the target."""
+    or with `drop_strays` the target's become a stand-in that stands for nothing."""
     source, target = find(sources.text, KIND), find(targets.text, KIND)
     count = tf.size(sources.spans)
     keys = tf.concat([twin_keys(source, sources.spans), twin_keys(target, targets.spans)], axis=0)
@@ -107,7 +107,7 @@ def number_pairs(
     source_text, target_text = (tf.strings.regex_replace(x.spans, f"[{CONTROL}]", " ") for x in (sources, targets))
     return (
         source.replaced(tf.where(has_twin, stand_ins, source_text)),
-        target.replaced(tf.where(twin < count, borrowed, "" if drop_strays else target_text)),
+        target.replaced(tf.where(twin < count, borrowed, tf.where(drop_strays, VALUES[-1], target_text))),
     )
 
 
