@@ -51,15 +51,14 @@ def blank(release: Path, folder: Path) -> None:
 
 
 def merge(memory: Sequence[Path], blanks: Path, folder: Path) -> None:
-    """What gettext alone offers. Its compendium prefers the first translation, so the last file named goes first."""
-    folder.mkdir()
-    compendium = folder.with_suffix(".compendium")
+    """What gettext alone offers. A file's own old catalogue comes first, and then the last file named."""
     files = [path for given in reversed(memory) for path in expand_folders([given]) if path.suffix == ".po"]
-    subprocess.run(["msgcat", "--use-first", "--output", compendium, *files], check=True)
+    compendia = [f"--compendium={path}" for path in files]
     for name in catalogues(blanks):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        command = ["msgmerge", "--quiet", "--force-po", "--compendium", compendium, "--output", folder / name]
-        subprocess.run([*command, "/dev/null", blanks / name], check=True)
+        command = ["msgmerge", "--quiet", "--force-po", *compendia, "--output", folder / name]
+        old = next((given / name for given in reversed(memory) if (given / name).is_file()), "/dev/null")
+        subprocess.run([*command, old, blanks / name], check=True)
 
 
 def timed_translate(*arguments: str | Path) -> float:
@@ -93,7 +92,7 @@ def report(memory: Sequence[Path], release: Path, drafted: Path, merged: Path) -
         kept = sum(first_form(drafts[key]).strip() in approved[sources[key]] for key in known)
         print(f"\nKnown strings returned as the memory has them: {kept:,} of {len(known):,}, {kept / len(known):.2%}.")
     check = ["msgfmt", "--check", "--use-fuzzy", "--output", "/dev/null"]
-    valid = [subprocess.run([*check, drafted / name]).returncode == 0 for name in catalogues(drafted)]
+    valid = [subprocess.run([*check, drafted / name], capture_output=True).returncode == 0 for name in catalogues(drafted)]
     print(f"Files that pass msgfmt: {sum(valid)} of {len(valid)}.")
 
 

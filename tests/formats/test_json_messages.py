@@ -53,6 +53,5 @@ def test_unusable_files_are_refused_with_the_cause(write, files, cause):
     ],
 )
 def test_a_path_names_its_language(write, name, language):
-    write("mt/de.json", "")
     label = label_of(write(name, ""))
     assert (label and label.language) == language

@@ -15,6 +15,10 @@ def test_misaligned_files_are_refused_with_both_names_and_counts(write):
         read_pairs([write("a.en", "a\nb\nc\n"), write("a.de", "A\nB\n")])
 
 
+def test_blank_lines_at_the_end_of_one_file_do_not_count(write):
+    assert read_pairs([write("a.en", "a\n"), write("a.de", "A\n\n \n")]) == [("a", "A")]
+
+
 def test_a_blank_side_is_counted_and_later_pairs_stay_aligned(write):
     reader = PairReader([write("a.en", "a\n \nc\n"), write("a.de.gz", "A\nB\nC\n")])
     for _ in range(2):

@@ -9,6 +9,7 @@ from tfnmt.base.errors import UserError
 
 # Spellings from gettext and Windows that BCP 47 writes as a script.
 SCRIPT_SPELLINGS = {"@latin": "-latn", "@cyrillic": "-cyrl", "-chs": "-hans", "-cht": "-hant"}
+WIDESPREAD = ("ko", "ja", "ru", "pl", "nl", "pt", "it", "es", "fr", "de", "zh", "en")  # in software
 
 
 @cache
@@ -41,6 +42,10 @@ def likely_code(word: str) -> str | None:
     if tag is None or len(tag.partition("-")[0]) != 2 or word.lower() == "in":  # an old code for Indonesian
         return None
     return tag if re.fullmatch(r"[a-z]{2}(-[A-Z][a-z]{3})?(-[A-Z]{2}|-\d{3})?", tag) else None
+
+
+def is_widespread(code: str) -> bool:
+    return code.partition("-")[0] in WIDESPREAD
 
 
 @cache

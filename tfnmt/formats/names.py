@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from tfnmt.base.errors import UserError
-from tfnmt.base.languages import likely_code
+from tfnmt.base.languages import is_widespread, likely_code
 
 Value = TypeVar("Value")
 
@@ -92,11 +92,9 @@ def label_of(path: Path) -> Labelled | None:
     folder = path.parent.parent if path.parent.name == "LC_MESSAGES" else path.parent
     if format_of(path) is Format.TEXT or not (code := likely_code(folder.name)):
         return in_name
-    # Both may look like a language. mt/en.json has a twin beside it, and de/how-to.json has none.
-    if in_name and folder == path.parent:
-        beside = (label_in_name(other) for other in folder.glob("*") if other.name != path.name)
-        if any(label and label.family == in_name.family for label in beside):
-            return in_name
+    # Both may look like a language. mt/en.json is not Maltese, and de/how-to.json is not Tongan.
+    if in_name and folder == path.parent and is_widespread(in_name.language) > is_widespread(code):
+        return in_name
     return Labelled(code, str(folder.parent / "*" / path.relative_to(folder)).removesuffix(".gz"))
 
 

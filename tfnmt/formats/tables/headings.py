@@ -5,7 +5,7 @@ from functools import cache
 
 from babel import Locale
 
-from tfnmt.base.languages import likely_code
+from tfnmt.base.languages import WIDESPREAD, likely_code
 
 ROLE_WORDS = {
     "source": {"source", "src", "original", "input", "msgid", "term", "text", "原文", "源文", "术语"},
@@ -13,7 +13,6 @@ ROLE_WORDS = {
     "source language": {"sourcelang", "sourcelanguage", "srclang"},
     "target language": {"targetlang", "targetlanguage", "tgtlang", "trglang"},
 }
-NAMING_LANGUAGES = ("ko", "ja", "ru", "pl", "nl", "pt", "it", "es", "fr", "de", "zh_Hant", "zh", "en")
 FILLER = re.compile(r"[ _-]?(text|sentence|string|segment|term)s?[ _-]?")
 
 
@@ -21,7 +20,7 @@ FILLER = re.compile(r"[ _-]?(text|sentence|string|segment|term)s?[ _-]?")
 def language_names() -> dict[str, str]:
     """The code of each language, by its name in each of the commonest languages."""
     names = {"chinese (simplified)": "zh-Hans", "chinese (traditional)": "zh-Hant", "汉语": "zh"}
-    for locale in NAMING_LANGUAGES:
+    for locale in ("zh_Hant", *WIDESPREAD):
         for code, name in Locale.parse(locale).languages.items():
             if standard := likely_code(code):
                 names[name.lower()] = standard

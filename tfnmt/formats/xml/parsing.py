@@ -9,6 +9,7 @@ from typing import BinaryIO, TypeAlias
 from lxml import etree
 
 from tfnmt.base.errors import UserError
+from tfnmt.formats.names import format_suffix
 
 Element: TypeAlias = etree._Element
 
@@ -53,8 +54,8 @@ def blocks_without_controls(stream: BinaryIO) -> Iterator[bytes]:
         yield CONTROL.sub(allowed, text).encode(encoding, "surrogatepass")
 
 
-def ended_elements(stream: BinaryIO) -> Iterator[Element]:
-    parser = etree.XMLPullParser(resolve_entities=False, load_dtd=False, no_network=True)
+def ended_elements(stream: BinaryIO, has_long_texts: bool) -> Iterator[Element]:
+    parser = etree.XMLPullParser(resolve_entities=False, load_dtd=False, no_network=True, huge_tree=has_long_texts)
     for block in blocks_without_controls(stream):
         parser.feed(block)
         yield from (element for _, element in parser.read_events())
@@ -64,8 +65,9 @@ def ended_elements(stream: BinaryIO) -> Iterator[Element]:
 
 def finished_elements(path: Path, stream: BinaryIO, root: str) -> Iterator[Element]:
     """Each element as its end tag is read, so the root comes last."""
+    embeds_original = format_suffix(path) == ".sdlxliff"  # as one text, which may pass the parser's limit of 10 MB
     try:
-        for index, element in enumerate(ended_elements(stream)):
+        for index, element in enumerate(ended_elements(stream, embeds_original)):
             if index == 0 and (found := local_name(element.getroottree().getroot())) != root:
                 raise UserError(f"{path} is not {root.upper()}: it starts with <{found}>. Check its name.")
             for entity in element.iterchildren(etree.Entity):
