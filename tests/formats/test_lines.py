@@ -13,7 +13,7 @@ def test_only_lf_and_crlf_end_a_line(write, character):
     assert list(read_lines(write("a.txt", f"a{character}b\r\nc\n"))) == [f"a{character}b", "c"]
 
 
-@pytest.mark.parametrize("name", ["a.txt", "a.txt.gz"])
+@pytest.mark.parametrize("name", ["a.txt", "a.txt.gz", "settings.toml"])
 @pytest.mark.parametrize("text", ["hi\n\nbye\n", "\ufeffhi\r\n\r\nbye\r\n", "hi\n\nbye"])
 def test_ways_of_saving_give_the_same_lines(write, name, text):
     assert list(read_lines(write(name, text))) == ["hi", "", "bye"]

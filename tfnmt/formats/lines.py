@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import BinaryIO, cast
 
 from tfnmt.base.errors import UserError
-from tfnmt.formats.names import check_supported, is_gzipped
+from tfnmt.formats.names import NOT_TEXT, check_supported, format_suffix, is_gzipped
 
 MAX_LINE_CHARACTERS = 1_000_000
 
@@ -44,7 +44,7 @@ def open_bytes(path: Path | None) -> Iterator[BinaryIO]:
 def read_lines(path: Path | None, encoding: str = "utf-8") -> Iterator[str]:
     """Yield each line as it arrives, without its LF or CRLF. None is standard input."""
     name = path or "standard input"
-    if path:
+    if path and format_suffix(path) in NOT_TEXT:
         check_supported(path)
     with open_bytes(path) as stream:
         try:

@@ -36,16 +36,18 @@ FORMATS: dict[str, Format] = by_suffix(
 )
 TO_PO = "Convert it to PO with {}"
 TO_XLIFF = "Convert it to XLIFF with a translation tool, or with Okapi's `tikal -x`"
-# Files that are never read line by line: what each is, and the way to convert it.
-UNSUPPORTED: dict[str, tuple[str, str]] = by_suffix(
+# Files that are never read as sentences: what each is, and the way to convert it.
+NOT_TEXT: dict[str, tuple[str, str]] = by_suffix(
     (".mo .gmo", ("a compiled catalogue", TO_PO.format("gettext's `msgunfmt FILE.mo -o FILE.po`"))),
     (".xlsx .xls .ods .numbers", ("a spreadsheet", "Save the sheet as CSV UTF-8")),
     (".zip .tar .tgz .7z .rar .sdlppx .sdlrpx .mqxlz", ("an archive", "Unpack it, and give the files or their folder")),
     (".bz2 .xz .zst", ("compressed", "Unpack it; only gzip (.gz) is read as it is")),
     (".sdltm", ("a Trados memory", "Export it as TMX")),
-    (".tbx", ("a term base", "Export it as CSV")),
     (".pdf .doc .rtf", ("a formatted document", "Save its text as UTF-8")),
     (".docx .pptx .odt .idml", ("a formatted document", TO_XLIFF)),
+)
+UNSUPPORTED = NOT_TEXT | by_suffix(
+    (".tbx", ("a term base", "Export it as CSV")),
     (".xml", ("XML", TO_PO.format("translate-toolkit's `android2po`, or name it .tmx or .xlf if it is one of those"))),
     (".html .htm .xhtml .sgm", ("markup", TO_PO.format("translate-toolkit's `html2po`"))),
     (".md .markdown .mdx", ("Markdown", TO_PO.format("translate-toolkit's `md2po`"))),

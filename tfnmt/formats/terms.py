@@ -10,7 +10,7 @@ from tfnmt.base.errors import UserError
 from tfnmt.formats.direction import Direction, OtherLanguages
 from tfnmt.formats.entries import Skipped
 from tfnmt.formats.folders import expand_folders
-from tfnmt.formats.names import Format, format_of
+from tfnmt.formats.names import Format, check_supported, format_of
 from tfnmt.formats.tables.reader import read_table
 
 logger = logging.getLogger(__name__)
@@ -38,6 +38,7 @@ def read_glossary(
 
 
 def add_terms(terms: dict[str, str], path: Path, direction: Direction, columns: Sequence[str], encoding: str) -> None:
+    check_supported(path)
     if format_of(path) in (Format.PO, Format.TMX, Format.XLIFF):
         raise UserError(f"{path} is {format_of(path).value}, but a glossary is a CSV or TSV file. Give it as --memory.")
     skipped: defaultdict[str, list[str]] = defaultdict(list)
