@@ -12,13 +12,14 @@ from tfnmt.search.beam import BeamSearch
 from tfnmt.search.candidates import CandidateTables
 from tfnmt.search.constraints import Constraints
 from tfnmt.search.kinds import token_kinds
+from tfnmt.search.records import Task
 
 SPACE = FIRST_ORDINARY
 A, B, C, D, E = range(SPACE + 1, SPACE + 6)
 
 
 def pieces(size):
-    return ["?"] * SPACE + ["▁"] + [f"▁w{token}" for token in range(SPACE + 1, size)]
+    return [f"<{token}>" for token in range(SPACE)] + ["▁"] + [f"▁w{token}" for token in range(SPACE + 1, size)]
 
 
 def kinds(size):
@@ -27,13 +28,14 @@ def kinds(size):
 
 
 def search(model, size, sources, beam, limits=None, tables=None, alternatives=True, **settings):
-    """Hypotheses as arrays. Unless the settings say otherwise, none is dropped."""
-    source, config = padded(sources), SearchConfig(**{"beam_margin": 0} | settings)
+    """Hypotheses as arrays. Unless the settings say otherwise, none is dropped, and there are no guards."""
+    source, config = padded(sources), SearchConfig(**{"beam_margin": 0, "omission_penalty": 0} | settings)
     limits = limits or [len(ids) + 2 for ids in sources]
     constraints = Constraints.of(tf.gather(kinds(size), source), tf.constant(limits))
     candidates = (tables or CandidateTables(kinds(size)))(source)
     sizes = tf.broadcast_to(beam, [len(sources)])
-    found = BeamSearch(model, source, candidates, constraints, sizes, config, None, alternatives, True).run()
+    task = Task(source, sizes, candidates, constraints, alternatives=alternatives, keep_attention=True)
+    found = BeamSearch(model, task, config).run()
     return type(found)(*(tensor.numpy() for tensor in found))
 
 
@@ -43,6 +45,8 @@ def listed(found, row=0):
 
 class Chain:
     """A model whose next token depends only on the last. It attends to the source's tokens in turn."""
+
+    attends = True
 
     def __init__(self, following, size=E + 1):
         self.table = np.full((size, size), -20, np.float32)

@@ -6,8 +6,11 @@ import tensorflow as tf
 
 from tests.models import PAIRWISE, name_of, padded, random_model
 from tests.search.searching import SPACE, A, B, C, Chain, D, E, kinds, listed, search
+from tfnmt.base.errors import UserError
 from tfnmt.base.ids import END, START
+from tfnmt.config.search import SearchConfig
 from tfnmt.search.candidates import CandidateTables
+from tfnmt.search.decoding import beam_search
 from tfnmt.search.ensemble import searchable
 from tfnmt.search.forced import forced_log_probs
 from tfnmt.text.shortlist import Shortlist
@@ -43,14 +46,15 @@ def test_a_sentence_does_not_depend_on_its_batch_or_the_others_beam_sizes():
         np.testing.assert_allclose(together.scores[row, :beam], alone.scores[0], atol=1e-5)
 
 
-@pytest.mark.parametrize(("length_penalty", "coverage_penalty"), [(0.0, 0.0), (1.0, 0.0), (0.6, 0.5)])
-def test_a_wide_beam_equals_exhaustive_search(length_penalty, coverage_penalty):
+@pytest.mark.parametrize(("power", "coverage", "omission"), [(0.0, 0.0, 0.0), (1.0, 0.0, 0.4), (0.6, 0.5, 0.0)])
+def test_a_wide_beam_equals_exhaustive_search(power, coverage, omission):
     model, source = tiny(vocabulary_size=A + 1), [A, SPACE, SPACE, END]
     everything = [[*words, END] for size in (1, 2, 3, 4) for words in itertools.product((SPACE, A), repeat=size)]
     batch = padded([source] * len(everything)), padded(everything)
-    scores = model.score(*batch).numpy() / np.array([len(target) for target in everything]) ** length_penalty
-    scores += coverage_penalty * np.log(np.minimum(forced_attention(model, *batch).sum(axis=1), 1)).sum(axis=1)
-    settings = {"length_penalty": length_penalty, "coverage_penalty": coverage_penalty}
+    neglect = np.log(np.clip(forced_attention(model, *batch).sum(axis=1), 0.01, 1)).sum(axis=1)
+    lengths = np.array([len(target) for target in everything])
+    scores = (model.score(*batch).numpy() + omission * neglect) / lengths**power + coverage * neglect
+    settings = {"length_penalty": power, "coverage_penalty": coverage, "omission_penalty": omission}
     found = search(searchable([model]), A + 1, [source], 40, [5], **settings)
     assert listed(found) == [everything[number] for number in np.argsort(-scores)]  # fewer than the 40 asked for
     np.testing.assert_allclose(found.scores[0, :30], -np.sort(-scores), atol=1e-4)
@@ -122,3 +126,13 @@ def test_an_ensemble_averages_its_members_probabilities():
     expected = (np.take_along_axis(mean, found.tokens[:, 0, :, None], 2)[..., 0] * (found.tokens[:, 0] > 0)).sum(axis=1)
     np.testing.assert_allclose(found.model_log_probs[:, 0], expected, atol=1e-4)
     np.testing.assert_allclose(forced_log_probs(searchable(members), *batch), expected, atol=1e-4)
+
+
+def test_search_on_bare_ids_fills_the_beam_within_the_length():
+    model = tiny(attention="none")
+    found = beam_search(model, padded(SOURCES), 3, SearchConfig(beam_size=2))
+    targets = tf.reshape(found.tokens, [6, 3])
+    expected = model.score(tf.repeat(padded(SOURCES), 2, axis=0), targets) / np.count_nonzero(targets, axis=1)
+    np.testing.assert_allclose(tf.reshape(found.scores, [6]), expected, atol=1e-4)
+    with pytest.raises(UserError, match="max_length of 1"):
+        beam_search(model, padded(SOURCES), 1)

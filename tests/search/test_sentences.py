@@ -1,4 +1,4 @@
-"""Search as its callers see it: restricted tokens, guides, and the figures of the result."""
+"""Search as its callers see it: restricted tokens, guides, guards, and the figures of the result."""
 
 from types import SimpleNamespace
 
@@ -10,6 +10,7 @@ from tests.search.searching import SPACE, A, B, C, Chain, D, E, pieces
 from tfnmt.base.ids import END, FIRST_VALUE, SPANS_END, START
 from tfnmt.config.search import SearchConfig
 from tfnmt.search.guides import Guides
+from tfnmt.search.repeats import stem_table
 from tfnmt.search.sentences import SentenceSearch
 from tfnmt.text.shortlist import Shortlist
 
@@ -17,10 +18,10 @@ SIZE = E + 1
 ONLY_A = Shortlist(np.array([A]), np.zeros((SIZE, 1), int))
 
 
-def translate(model, sources, guides=None, shortlist=None, restricted=(), licensed=None, beam=2):
+def translate(model, sources, guides=None, shortlist=None, restricted=(), licensed=None, beam=2, names=(), **settings):
     """`guides` has tokens and weights for each source. `licensed` maps a source token to a restricted one."""
     vocabulary = SimpleNamespace(
-        pieces=pieces(SIZE),
+        pieces=pieces(SIZE)[: SIZE - len(names)] + list(names),
         length_ratio=1,
         shortlist=shortlist,
         restricted=np.isin(range(SIZE), restricted),
@@ -29,7 +30,7 @@ def translate(model, sources, guides=None, shortlist=None, restricted=(), licens
     if guides:
         tokens, weights = zip(*guides, strict=True)
         guides = Guides(tf.ragged.constant(tokens, tf.int32), tf.ragged.constant(weights, tf.float32))
-    search = SentenceSearch(vocabulary, SearchConfig())
+    search = SentenceSearch(vocabulary, SearchConfig(**settings))
     return search.search(model, tf.ragged.constant(sources), tf.fill([len(sources)], beam), guides=guides)
 
 
@@ -65,9 +66,9 @@ def test_guided_probabilities_follow_the_formula():
     model.table = draw.normal(0, 1, model.table.shape).astype(np.float32)
     tokens = [B, C, D, E, A, SPACE, END, C, D, B, END]
     weights = draw.uniform(1, 3, len(tokens)) * np.where(np.arange(len(tokens)) < 7, 1, 0.2)
-    found = translate(model, [[A, END], [A, END]], [(tokens, weights), ([], [])])
+    found = translate(model, [[A, END], [A, END]], [(tokens, weights), ([], [])], repeat_penalty=0)
     target, unguided = found.target.to_list()
-    assert [unguided] == translate(model, [[A, END]]).target.to_list() != [target]
+    assert [unguided] == translate(model, [[A, END]], repeat_penalty=0).target.to_list() != [target]
     assert len(target) > 4
 
     guided = plain = 0
@@ -86,3 +87,43 @@ def test_length_and_coverage_are_the_best_hypothesiss():
     found = translate(one_word(A=1), [[B, END], [B, C, D, END]])
     assert found.length.numpy().tolist() == [2, 2]
     np.testing.assert_allclose(found.coverage, [1, 0.5])
+
+
+NAMES = ["▁Fehler", "fehler", "▁die", "l", "▁Netz"]  # of A to E
+
+
+@pytest.mark.parametrize("beam", [1, 3])
+def test_a_word_is_not_repeated_inside_itself_unless_the_source_repeats(beam):
+    model = Chain({(START, A): 1, (A, B): 0.9, (A, END): 0.1, (B, END): 1})
+    sources, settings = [[E, C, END], [E, E, END]], {"names": NAMES, "beam": beam}
+    assert translate(model, sources, **settings).target.to_list() == [[A, END], [A, B, END]]
+    assert translate(model, sources, repeat_penalty=0, **settings).target.to_list() == [[A, B, END]] * 2
+
+
+def test_a_loop_stops_when_the_source_is_spent_but_letters_may_double():
+    def written(word):
+        model = Chain({(START, word): 1, (word, word): 0.9, (word, END): 0.1})
+        return translate(model, [[A, E, END]], names=NAMES, beam=1).target.to_list()[0]
+
+    assert written(A) == [A, END]
+    assert written(C) == [C, C, C, END]  # a short word, while there is source left to attend to
+    assert len(written(D)) > 10
+
+
+def test_two_source_words_may_have_one_translation():
+    model = Chain({(START, A): 1, (A, C): 1, (C, B): 0.6, (C, END): 0.4, (B, END): 1})
+    found = translate(model, [[E, C, D, END], [E, END]], names=NAMES, beam=1)
+    assert found.target.to_list() == [[A, C, B, END], [A, C, END]]
+
+
+def test_chinese_tokens_that_hold_one_word_share_a_stem():
+    stems, _, guarded = stem_table(["团队", "的团队", "团队的", "队伍", "<0xE5>"]).T
+    assert stems[0] == stems[1] == stems[2] != stems[3]
+    assert guarded.tolist() == [1, 1, 1, 1, 0]
+
+
+def test_a_hypothesis_that_leaves_source_unattended_loses():
+    model = Chain({(START, A): 1, (A, END): 0.7, (A, B): 0.3, (B, END): 1})
+    sources = [[C, END], [C, D, END]]
+    assert translate(model, sources).target.to_list() == [[A, END], [A, B, END]]
+    assert translate(model, sources, omission_penalty=0).target.to_list() == [[A, END]] * 2

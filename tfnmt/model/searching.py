@@ -53,6 +53,7 @@ class SearchableModel:
 
     def __init__(self, model: Seq2Seq) -> None:
         self.model = model
+        self.attends = model.config.attention != "none"
 
     def weights_read_once(self) -> AbstractContextManager:
         return self.model.weights_read_once()

@@ -1,13 +1,15 @@
 """Batched beam search: `initialize`, `step` until no hypothesis is live, `finalize`. Greedy search is a beam of one.
 
-Each step extends every live hypothesis by each of its options, and keeps a sentence's likeliest. One that has
-written END keeps its place in the beam, so the beam narrows as they end. Nothing is shared between sentences.
+A step lists the options of every live hypothesis, selects each sentence's likeliest, and extends the beam by them.
+A hypothesis that has written END keeps its place, so the beam narrows as they end. Sentences share nothing.
 
-A hypothesis that falls too far behind is no longer a contender. It is dropped, unless alternatives are wanted. Then
-it goes on in a place that no contender needs, and cannot rank first. So the best is the same either way.
+A hypothesis that falls behind stops contending (the threshold pruning of Freitag and Al-Onaizan 2017). It is dropped,
+unless alternatives are wanted. Then it goes on in a place that no contender needs, and cannot rank first. So the best
+hypothesis is the same either way.
 """
 
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any
 
 import tensorflow as tf
 
@@ -15,101 +17,41 @@ from tfnmt.base.graph_loops import loose_shapes, take
 from tfnmt.base.ids import END, IMPOSSIBLE, PAD, START
 from tfnmt.config.search import SearchConfig
 from tfnmt.model.searching import LiveRows
-from tfnmt.search.candidates import Candidates
-from tfnmt.search.constraints import Constraints
 from tfnmt.search.guides import BatchGuides
 from tfnmt.search.interface import Searchable
 from tfnmt.search.kinds import WORD
 from tfnmt.search.penalties import final_scores
+from tfnmt.search.records import Beams, Hypotheses, Options, RowState, Selection, Sentences, Task
+from tfnmt.search.repeats import History
 
 POSSIBLE = IMPOSSIBLE / 2  # all that can be is above this
-LOOKAHEAD = 3  # a contender must beat the best finished hypothesis if this many more tokens came for free
-STAYING_SHARE = 0.6  # finished sentences leave the batch when no more than this share of it is left
-
-
-class Hypotheses(NamedTuple):
-    """Best first. Where fewer exist than the beam holds, the rest are all PAD and score IMPOSSIBLE."""
-
-    tokens: tf.Tensor  # [batch, beam, length], ending in END
-    scores: tf.Tensor  # [batch, beam], with the guides' gains and the penalties
-    log_probs: tf.Tensor  # [batch, beam], with the guides' gains
-    model_log_probs: tf.Tensor  # [batch, beam], the model's alone
-    coverage: tf.Tensor  # [batch, beam, source], the attention that each position had in all; 1 at padding
-    attention: tf.Tensor  # [batch, beam, length, source]; unless it is kept, only the first position
-
-
-class Sentences(NamedTuple):
-    """What is fixed for the sentences in the batch."""
-
-    numbers: tf.Tensor  # [batch, 1], in the original batch
-    in_use: tf.Tensor  # [batch, beam], true within the sentence's own beam size
-    candidates: tf.Tensor  # [batch, columns], the token of each column
-    constraints: Constraints
-    guides: BatchGuides
-    memory: Any  # the model's
-
-
-class Beams(NamedTuple):
-    """What changes at each step. The tensors are [batch, beam, ...]."""
-
-    hypotheses: Hypotheses  # in no order
-    last: tf.Tensor  # the last token
-    live: tf.Tensor  # it exists, and has not ended
-    contending: tf.Tensor
-    pending: tf.Tensor  # [batch, beam, item], see `Constraints`
-    row: tf.Tensor  # its row in `RowState`
-
-
-class RowState(NamedTuple):
-    """What was computed for the last step's live hypotheses. Their children read it through `Beams.row`."""
-
-    decoder: Any
-    copied: tf.Tensor  # [rows, places], see `BatchGuides`
+NO_MARGIN = -POSSIBLE / 2
+LOOKAHEAD = 3  # a contender must beat the best finished hypothesis if this many more tokens cost nothing
+STAYING_SHARE = 0.6  # finished sentences leave the batch once no more than this share of it is unfinished
 
 
 class BeamSearch:
-    """One search of one batch.
+    """The search of one batch, as one graph. `run` returns its hypotheses, best first."""
 
-    Args:
-        source: What the model encodes.
-        beam_sizes: [batch].
-        alternatives: Whether to finish the whole beam, and not only the best.
-        keep_attention: Whether to return each step's attention.
-    """
-
-    def __init__(
-        self,
-        model: Searchable,
-        source: tf.Tensor,
-        candidates: Candidates,
-        constraints: Constraints,
-        beam_sizes: tf.Tensor,
-        config: SearchConfig,
-        guides: BatchGuides | None = None,
-        alternatives: tf.Tensor | bool = False,
-        keep_attention: tf.Tensor | bool = False,
-    ) -> None:
-        self.candidates, self.config, self.alternatives = candidates, config, alternatives
-        self.model_step, self.first_state, memory, self.mask = model.initialize(source, candidates.columns)
-        self.batch, self.beam = tf.size(beam_sizes), tf.reduce_max(beam_sizes)
-        self.attention_width = tf.where(keep_attention, tf.shape(self.mask)[1], 1)
-        self.sentences = Sentences(
-            numbers=tf.range(self.batch)[:, None],
-            in_use=tf.sequence_mask(beam_sizes),
-            candidates=candidates.tokens,
-            constraints=constraints,
-            guides=guides or BatchGuides.none(self.batch),
-            memory=memory,
+    def __init__(self, model: Searchable, task: Task, config: SearchConfig) -> None:
+        if not model.attends:  # both guards read the attention
+            config = replace(config, repeat_penalty=0.0, omission_penalty=0.0)
+        self.task, self.config = task, config
+        self.model_step, self.first_state, self.memory, self.mask = model.initialize(
+            task.source, task.candidates.columns
         )
+        self.batch, self.beam = tf.size(task.beam_sizes), tf.reduce_max(task.beam_sizes)
+        self.attention_width = tf.where(task.keep_attention, tf.shape(self.mask)[1], 1)
 
-        # A hypothesis's options are the first columns, which hold END and the spans, and then its likeliest words.
-        self.fixed = candidates.head_kinds.shape[0]
-        self.words = tf.minimum(self.beam, tf.shape(candidates.tokens)[1] - candidates.head)
-        self.option_kinds = tf.concat([candidates.head_kinds, tf.fill([self.words], WORD)], axis=0)
-        self.options = tf.size(self.option_kinds)
+        # One word more than the beam holds is tried, so that even greedy search can avoid a repeat.
+        self.fixed = task.candidates.fixed_kinds.shape[0]
+        self.words = tf.minimum(self.beam + 1, tf.shape(task.candidates.tokens)[1] - task.candidates.head)
+        self.options = self.fixed + self.words
+        self.option_kinds = tf.concat([task.candidates.fixed_kinds, tf.fill([self.words], WORD)], axis=0)
+        self.only_pad = tf.one_hot(PAD, self.options, 0.0, IMPOSSIBLE)
 
     def run(self) -> Hypotheses:
-        """The inner loop takes steps. The outer one takes finished sentences out of the batch now and then."""
+        """The inner loop takes steps. Now and then, the outer one takes finished sentences out of the batch."""
 
         def unfinished(beams: Beams) -> tf.Tensor:
             return tf.reduce_any(beams.live, axis=1)
@@ -120,31 +62,42 @@ class BeamSearch:
                 lambda _, beams, __: tf.reduce_sum(tf.cast(unfinished(beams), tf.float32)) > few,
                 lambda written, beams, state: (written + 1, *self.step(sentences, written, beams, state)),
                 (written, beams, state),
-                (written.shape, *shapes[2:4]),
+                (written.shape, any_size(beams), state_shapes),
             )
             results = record(results, sentences.numbers, self.finalize(beams))
             sentences, beams = take((sentences, beams), tf.where(unfinished(beams))[:, 0])
             return sentences, written, beams, state, results
 
-        beams, state = self.initialize()
-        longest = tf.cast(tf.reduce_max(self.sentences.constraints.limit), tf.int32)
-        results = beams.hypotheses._replace(
-            tokens=tf.fill([self.batch, self.beam, longest], PAD),
-            attention=tf.zeros([self.batch, self.beam, longest, self.attention_width]),
+        sentences, beams, state = self.initialize()
+        longest = tf.cast(tf.reduce_max(sentences.constraints.limit), tf.int32)
+        results = padded(beams.hypotheses, longest)
+        written = tf.constant(0.0)
+        # The model's layers need to know their widths.
+        sentence_shapes = any_size(sentences)._replace(memory=loose_shapes(sentences.memory))
+        state_shapes = any_size(state)._replace(decoder=loose_shapes(state.decoder))
+        *_, results = tf.while_loop(
+            lambda sentences, *_: tf.size(sentences.numbers) > 0,
+            stretch,
+            (sentences, written, beams, state, results),
+            (sentence_shapes, written.shape, any_size(beams), state_shapes, any_size(results)),
         )
-        first = (self.sentences, tf.constant(0.0), beams, state, results)
-        shapes = tf.nest.map_structure(lambda tensor: tf.TensorShape([None] * tensor.shape.rank), first)
-        shapes = (
-            shapes[0]._replace(memory=loose_shapes(self.sentences.memory)),
-            *shapes[1:3],
-            shapes[3]._replace(decoder=loose_shapes(state.decoder)),
-            shapes[4],
-        )
-        return tf.while_loop(lambda sentences, *_: tf.size(sentences.numbers) > 0, stretch, first, shapes)[-1]
+        return results
 
-    def initialize(self) -> tuple[Beams, RowState]:
+    def initialize(self) -> tuple[Sentences, Beams, RowState]:
         """Each sentence starts with one hypothesis, which has written nothing."""
-        shape = [self.batch, self.beam]
+        task, shape = self.task, [self.batch, self.beam]
+        padding = tf.cast(~self.mask, tf.float32)
+        own_options = tf.sequence_mask(self.fixed + task.beam_sizes + 1, self.options)
+        sentences = Sentences(
+            numbers=tf.range(self.batch)[:, None],
+            in_use=tf.sequence_mask(task.beam_sizes),
+            own_options=tf.where(own_options, 0.0, IMPOSSIBLE)[:, None],
+            candidates=task.candidates.tokens,
+            constraints=task.constraints,
+            guides=task.guides or BatchGuides.none(self.batch),
+            multiplicity=task.repeat_guard.multiplicity if task.repeat_guard else padding,
+            memory=self.memory,
+        )
         live = tf.broadcast_to(tf.range(self.beam) == 0, shape)
         log_probs = tf.where(live, 0.0, IMPOSSIBLE)
         hypotheses = Hypotheses(
@@ -152,88 +105,116 @@ class BeamSearch:
             scores=log_probs,
             log_probs=log_probs,
             model_log_probs=log_probs,
-            coverage=tf.tile(tf.cast(~self.mask, tf.float32)[:, None], [1, self.beam, 1]),
+            coverage=tf.tile(padding[:, None], [1, self.beam, 1]),
             attention=tf.zeros([*shape, 0, self.attention_width]),
         )
-        pending = tf.tile(self.sentences.constraints.pending(), [1, self.beam, 1])
-        row = tf.broadcast_to(self.sentences.numbers, shape)
-        beams = Beams(hypotheses, tf.fill(shape, START), live, live, pending, row)
-        return beams, RowState(self.first_state, tf.zeros_like(self.sentences.guides.weights))
+        beams = Beams(
+            hypotheses,
+            last=tf.fill(shape, START),
+            live=live,
+            contending=live,
+            pending=tf.tile(task.constraints.pending(), [1, self.beam, 1]),
+            row=tf.broadcast_to(sentences.numbers, shape),
+        )
+        state = RowState(self.first_state, tf.zeros_like(sentences.guides.weights), History.empty(self.batch))
+        return sentences, beams, state
 
     def step(self, sentences: Sentences, written: tf.Tensor, beams: Beams, state: RowState) -> tuple[Beams, RowState]:
-        """Write one more token."""
-        # 1. Run the model on the live hypotheses.
+        """Write one more token, after `written` of them."""
+        options, state = self.list_options(sentences, written, beams, state)
+        selection = self.select(sentences, beams, options.gains)
+        return self.extend(sentences, written + 1, beams, options, selection), state
+
+    def list_options(
+        self, sentences: Sentences, written: tf.Tensor, beams: Beams, state: RowState
+    ) -> tuple[Options, RowState]:
+        """Run the model on the live hypotheses, and apply the guides, the repeat guard and the constraints."""
         rows = LiveRows.of(beams.live)
-        last, state = rows.by_row(beams.last), take(state, rows.by_row(beams.row))
-        model_log_probs, decoder, attention = self.model_step(last, state.decoder, sentences.memory, rows)
-        log_probs, copied = sentences.guides.apply(model_log_probs, state.copied, last, rows)
+        last = rows.by_row(beams.last)
+        decoder, copied, history = take(state, rows.by_row(beams.row))
+        model_log_probs, decoder, attention = self.model_step(last, decoder, sentences.memory, rows)
+        log_probs, copied = sentences.guides.apply(model_log_probs, copied, last, rows)
+        word_gains, word_columns = self.task.candidates.best(log_probs, self.words)
 
-        # 2. List each hypothesis's options, [batch, beam, options]. One that has ended has one, PAD, at no cost.
-        word_log_probs, word_columns = self.candidates.best(log_probs, self.words)
-        gains = rows.by_sentence(tf.concat([log_probs[:, : self.fixed], word_log_probs], axis=1))
+        guard = self.task.repeat_guard
+        if guard and self.config.repeat_penalty:
+            history = guard.extend(history, last)
+            candidates, multiplicity = take((sentences.candidates, sentences.multiplicity), rows.sentence)
+            words = tf.gather(candidates, word_columns, batch_dims=1)
+            excess = guard.excess(words, history, attention, rows.by_row(beams.hypotheses.coverage), multiplicity)
+            word_gains -= self.config.repeat_penalty * excess
+
+        gains = rows.by_sentence(tf.concat([log_probs[:, : self.fixed], word_gains], axis=1))
         ready = sentences.constraints.ready(beams.pending)
-        allowed = sentences.constraints.allowed(beams.pending, ready, written)
-        gains = tf.where(tf.gather(allowed, self.option_kinds, axis=2) > 0, gains, IMPOSSIBLE)
-        gains = tf.where(beams.live[:, :, None], gains, tf.one_hot(PAD, self.options, 0.0, IMPOSSIBLE))
+        allowed = tf.gather(sentences.constraints.allowed(beams.pending, ready, written), self.option_kinds, axis=2)
+        gains = tf.where(allowed > 0, gains + sentences.own_options, IMPOSSIBLE)
+        gains = tf.where(beams.live[:, :, None], gains, self.only_pad)  # what has ended can only stay as it is
+        options = Options(gains, word_columns, model_log_probs, attention, ready, rows.row)
+        return options, RowState(decoder, copied, history)
 
-        # 3. Keep each sentence's best.
-        totals, parent, option, contending = self.select(beams, gains)
-        old, pending, ready, row = tf.nest.map_structure(
-            lambda tensor: tf.gather(tensor, parent, batch_dims=1), (beams.hypotheses, beams.pending, ready, rows.row)
+    def select(self, sentences: Sentences, beams: Beams, gains: tf.Tensor) -> Selection:
+        """Each sentence's best options: those that contend, and then any others."""
+        log_probs = beams.hypotheses.log_probs
+        totals = log_probs[:, :, None] + gains  # [batch, beam, options]
+        leaders = tf.where(beams.live & beams.contending, tf.reduce_max(totals, axis=2), POSSIBLE)
+        cutoff = tf.reduce_max(leaders, axis=1, keepdims=True) - (self.config.beam_margin or NO_MARGIN)
+
+        # What has ended counts as certain, so that it keeps its place.
+        ended = ~beams.live & (log_probs > POSSIBLE)
+        standing = tf.where(ended, 0.0, log_probs)[:, :, None] + gains
+        contends = standing >= tf.where(beams.contending, cutoff, 1.0)[:, :, None]
+        priority = tf.where(contends, 1 / (1 - standing), standing)  # in the same order, but positive if it contends
+
+        flat = [-1, self.beam * self.options]
+        priority, chosen = tf.math.top_k(tf.reshape(priority, flat), self.beam)
+        return Selection(
+            parent=chosen // self.options,
+            option=chosen % self.options,
+            log_probs=tf.gather(tf.reshape(totals, flat), chosen, batch_dims=1),
+            contending=(priority > 0) & sentences.in_use,
         )
-        word_column = tf.gather_nd(word_columns, tf.stack([row, tf.maximum(option - self.fixed, 0)], axis=2))
+
+    def extend(
+        self, sentences: Sentences, length: tf.Tensor, beams: Beams, options: Options, selection: Selection
+    ) -> Beams:
+        """The selected hypotheses, which are `length` tokens long unless they had ended."""
+        parent, option, log_probs, contending = selection
+        old, pending, ready, row = tf.nest.map_structure(
+            lambda tensor: tf.gather(tensor, parent, batch_dims=1),
+            (beams.hypotheses, beams.pending, options.ready, options.row),
+        )
+        word = tf.maximum(option - self.fixed, 0)
+        word_column = tf.gather_nd(options.word_columns, tf.stack([row, word], axis=2))
         column = tf.where(option < self.fixed, option, word_column)
         token = tf.gather(sentences.candidates, column, batch_dims=1)
 
-        # 4. Extend them.
-        extended = token != PAD
-        growth = tf.cast(extended, tf.float32)
-        attention = tf.gather(attention, row) * growth[:, :, None]
+        grows = token != PAD
+        growth = tf.cast(grows, tf.float32)
+        model_log_prob = tf.gather_nd(options.model_log_probs, tf.stack([row, column], axis=2)) * growth
+        attention = tf.gather(options.attention, row) * growth[:, :, None]
         coverage = old.coverage + attention
-        scores = tf.where(extended, final_scores(totals, written + 1, coverage, self.config), old.scores)
-        contending &= sentences.in_use & self.can_win(
-            totals, scores, token > END, contending & sentences.in_use, written
-        )
-        exists = contending | (self.alternatives & sentences.in_use & (totals > POSSIBLE))
+        scores = tf.where(grows, final_scores(log_probs, length, coverage, self.config), old.scores)
+
+        goes_on = token > END
+        if self.config.beam_margin:
+            best_finished = tf.reduce_max(tf.where(contending & ~goes_on, scores, IMPOSSIBLE), axis=1, keepdims=True)
+            at_best = log_probs / (length + LOOKAHEAD) ** self.config.length_penalty
+            contending &= ~goes_on | (at_best > best_finished)
+        exists = contending | (self.task.alternatives & sentences.in_use & (log_probs > POSSIBLE))
+
         hypotheses = Hypotheses(
             tokens=tf.concat([old.tokens, token[:, :, None]], axis=2),
             scores=scores,
-            log_probs=tf.where(exists, totals, IMPOSSIBLE),
-            model_log_probs=old.model_log_probs + growth * tf.gather_nd(model_log_probs, tf.stack([row, column], 2)),
+            log_probs=tf.where(exists, log_probs, IMPOSSIBLE),
+            model_log_probs=old.model_log_probs + model_log_prob,
             coverage=coverage,
             attention=tf.concat([old.attention, attention[:, :, None, : self.attention_width]], axis=2),
         )
         pending = sentences.constraints.after(pending, ready, tf.gather(self.option_kinds, option))
-        return Beams(hypotheses, token, exists & (token > END), contending, pending, row), RowState(decoder, copied)
-
-    def select(self, beams: Beams, gains: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor, tf.Tensor]:
-        """The next beam's log-probabilities, parents and options, and which of them contend. All are [batch, beam]."""
-        log_probs = beams.hypotheses.log_probs
-        totals = log_probs[:, :, None] + gains
-        leaders = tf.where(beams.live & beams.contending, tf.reduce_max(totals, axis=2), POSSIBLE)
-        cutoff = tf.reduce_max(leaders, axis=1, keepdims=True) - (self.config.beam_margin or -POSSIBLE / 2)
-
-        # What has ended counts as certain, so it keeps its place. Contenders map to (0, 1], above all others.
-        standing = tf.where(beams.live | (log_probs < POSSIBLE), log_probs, 0.0)[:, :, None] + gains
-        contends = standing >= tf.where(beams.contending, cutoff, 1.0)[:, :, None]
-        priority = tf.where(contends, 1 / (1 - standing), standing)
-
-        flat = [-1, self.beam * self.options]
-        priority, chosen = tf.math.top_k(tf.reshape(priority, flat), self.beam)
-        totals = tf.gather(tf.reshape(totals, flat), chosen, batch_dims=1)
-        return totals, chosen // self.options, chosen % self.options, priority > 0
-
-    def can_win(
-        self, log_probs: tf.Tensor, scores: tf.Tensor, live: tf.Tensor, contending: tf.Tensor, written: tf.Tensor
-    ) -> tf.Tensor:
-        """False [batch, beam] for a live hypothesis that can hardly beat its sentence's best finished one."""
-        if not self.config.beam_margin:
-            return tf.constant(True)
-        best_finished = tf.reduce_max(tf.where(contending & ~live, scores, IMPOSSIBLE), axis=1, keepdims=True)
-        return ~live | (log_probs / (written + 1 + LOOKAHEAD) ** self.config.length_penalty > best_finished)
+        return Beams(hypotheses, token, exists & goes_on, contending, pending, row)
 
     def finalize(self, beams: Beams) -> Hypotheses:
-        """Sort by score. No alternative scores above the best contender, which comes before it in the beam."""
+        """Sort by score. An alternative scores no more than the best contender, which is before it in the beam."""
         found = beams.hypotheses
         exists = found.log_probs > POSSIBLE
         best = tf.reduce_max(tf.where(beams.contending, found.scores, IMPOSSIBLE), axis=1, keepdims=True)
@@ -243,13 +224,20 @@ class BeamSearch:
         return Hypotheses(*(tf.gather(tensor, order, batch_dims=1) for tensor in found))
 
 
-def record(results: Hypotheses, numbers: tf.Tensor, found: Hypotheses) -> Hypotheses:
-    """Write the hypotheses of some sentences into the whole batch's, padded to its length."""
-    missing = tf.shape(results.tokens)[2] - tf.shape(found.tokens)[2]
-    found = found._replace(
+def any_size(structure: Any) -> Any:
+    """Loop invariants that fix only each tensor's rank."""
+    return tf.nest.map_structure(lambda tensor: tf.TensorShape([None] * tensor.shape.rank), structure)
+
+
+def padded(found: Hypotheses, length: tf.Tensor) -> Hypotheses:
+    missing = length - tf.shape(found.tokens)[2]
+    return found._replace(
         tokens=tf.pad(found.tokens, [[0, 0], [0, 0], [0, missing]], constant_values=PAD),
         attention=tf.pad(found.attention, [[0, 0], [0, 0], [0, missing], [0, 0]]),
     )
-    return Hypotheses(
-        *(tf.tensor_scatter_nd_update(all_, numbers, some) for all_, some in zip(results, found, strict=True))
-    )
+
+
+def record(results: Hypotheses, numbers: tf.Tensor, found: Hypotheses) -> Hypotheses:
+    """Write the hypotheses of some sentences into the whole batch's."""
+    found = padded(found, tf.shape(results.tokens)[2])
+    return tf.nest.map_structure(lambda whole, part: tf.tensor_scatter_nd_update(whole, numbers, part), results, found)

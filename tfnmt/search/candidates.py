@@ -27,7 +27,7 @@ BACKGROUND_SAMPLE = 200
 class Candidates(NamedTuple):
     columns: Columns
     tokens: tf.Tensor  # [batch, columns]
-    head_kinds: tf.Tensor  # [n], the kinds of the first columns: those by id, and the blanks
+    fixed_kinds: tf.Tensor  # [n], the kinds of the first columns: those by id, and the blanks
     head: int  # how many columns come before the words
 
     def best(self, log_probs: tf.Tensor, count: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
@@ -73,7 +73,7 @@ class CandidateTables(tf.Module):
         sample = rare[np.linspace(0, len(rare), min(len(rare), BACKGROUND_SAMPLE), endpoint=False, dtype=int)]
         first = np.concatenate([ids[:SPANS_END], ids[kinds == BLANK]])
         head = np.concatenate([first, ids[unwritten & frequent], sample])
-        self.head_kinds, self.head = kinds[first], len(head) + -len(head) % BLOCK
+        self.fixed_kinds, self.head = kinds[first], len(head) + -len(head) % BLOCK
 
         tokens = np.concatenate([head, np.full(self.head - len(head), PAD), ids[common]])
         offsets = np.where(np.isin(tokens, sample), np.log(max(1, len(rare)) / max(1, len(sample))), 0)
@@ -116,12 +116,12 @@ class CandidateTables(tf.Module):
 
         tokens = tf.concat([tf.tile(self.shared[None], [batch, 1]), own], axis=1)
         columns = Columns(self.shared.read_value(), own, offsets)
-        return Candidates(columns, tokens, tf.constant(self.head_kinds), self.head)
+        return Candidates(columns, tokens, tf.constant(self.fixed_kinds), self.head)
 
     def columns_of(self, tokens: tf.Tensor, candidates: Candidates) -> tf.Tensor:
         """The column in which each of `tokens` [batch, n] can be chosen, or 0 if its sentence may not write it."""
         shared = tf.gather(self.column, tokens)
-        shared = tf.where((shared < len(self.head_kinds)) | (shared >= self.head), shared, 0)
+        shared = tf.where((shared < len(self.fixed_kinds)) | (shared >= self.head), shared, 0)
         matches = tokens[:, :, None] == candidates.columns.own[:, None]
         own = self.shared.shape[0] + tf.argmax(matches, axis=2, output_type=tf.int32)
         return tf.where(tf.reduce_any(matches, axis=2) & (tokens != PAD), own, shared)

@@ -22,6 +22,7 @@ class Ensemble:
 
     def __init__(self, members: Sequence[Searchable]) -> None:
         self.members = members
+        self.attends = all(member.attends for member in members)
 
     @contextmanager
     def weights_read_once(self) -> Iterator[None]:

@@ -13,6 +13,8 @@ Step = Callable[[tf.Tensor, Any, Any, LiveRows], tuple[tf.Tensor, Any, tf.Tensor
 
 
 class Searchable(Protocol):
+    attends: bool  # if not, its attention is all zeros
+
     def weights_read_once(self) -> AbstractContextManager:
         """Surrounds searches, so that their loops do not read the weights at every turn."""
 

@@ -7,12 +7,14 @@ import tensorflow as tf
 from tfnmt.base.graph_loops import in_batches
 from tfnmt.base.ids import IMPOSSIBLE, PAD
 from tfnmt.config.search import SearchConfig
-from tfnmt.search.beam import BeamSearch, Hypotheses
+from tfnmt.search.beam import BeamSearch
 from tfnmt.search.candidates import CandidateTables, stored
 from tfnmt.search.constraints import Constraints
 from tfnmt.search.guides import BatchGuides, Guides
 from tfnmt.search.interface import Searchable
 from tfnmt.search.kinds import token_kinds
+from tfnmt.search.records import Hypotheses, Task
+from tfnmt.search.repeats import RepeatGuard, stem_table
 from tfnmt.text.vocabulary import Vocabulary
 
 SEARCH_TOKENS = 1500  # source tokens searched at once
@@ -24,7 +26,7 @@ class SearchResult(NamedTuple):
     target: tf.RaggedTensor  # [ranks * sentences, None], ids. A sentence that lacks a rank repeats its best there
     scores: tf.Tensor  # [sentences, ranks], IMPOSSIBLE where a sentence lacks the rank
     attention: tf.RaggedTensor  # [sentences, None], [target, source] flattened; empty unless it is kept
-    log_prob: tf.Tensor  # [sentences], with the guides' gains
+    log_prob: tf.Tensor  # [sentences], with the guides' gains and the cost of repeats
     model_log_prob: tf.Tensor  # [sentences], the model's alone
     length: tf.Tensor  # int32 [sentences], END included
     coverage: tf.Tensor  # [sentences], the mean over source tokens of min(1, the attention that it had in all)
@@ -37,6 +39,7 @@ class SentenceSearch(tf.Module):
         kinds = token_kinds(vocabulary.pieces)
         shortlist = vocabulary.shortlist if config.shortlist else None
         self.kinds = stored(kinds, tf.int32)
+        self.stems = stored(stem_table(vocabulary.pieces), tf.int32)
         self.tables = CandidateTables(kinds, shortlist, vocabulary.restricted, vocabulary.licensed)
 
     def search(
@@ -66,12 +69,17 @@ class SentenceSearch(tf.Module):
                 tokens, weights = (padded_rows(part, numbers) for part in guides)
                 candidates = self.tables(ids, tf.where(weights > 0, tokens, PAD))
                 batch_guides = BatchGuides.of(tokens, self.tables.columns_of(tokens, candidates), weights)
-            constraints = Constraints.of(tf.gather(self.kinds, ids), tf.gather(limits, numbers))
-            sizes = tf.gather(beam_sizes, numbers)
-            search = BeamSearch(
-                model, ids, candidates, constraints, sizes, self.config, batch_guides, ranks > 1, keep_attention
+            task = Task(
+                source=ids,
+                beam_sizes=tf.gather(beam_sizes, numbers),
+                candidates=candidates,
+                constraints=Constraints.of(tf.gather(self.kinds, ids), tf.gather(limits, numbers)),
+                guides=batch_guides,
+                repeat_guard=RepeatGuard.of(self.stems.read_value(), ids),
+                alternatives=ranks > 1,
+                keep_attention=keep_attention,
             )
-            return flattened(search.run(), ids != PAD, ranks, keep_attention)
+            return flattened(BeamSearch(model, task, self.config).run(), ids != PAD, ranks, keep_attention)
 
         dtypes = (tf.int32, tf.int64, tf.float32, tf.float32, tf.int64, tf.float32)
         with model.weights_read_once():
