@@ -56,8 +56,8 @@ def merge(memory: Sequence[Path], blanks: Path, folder: Path) -> None:
     compendia = [f"--compendium={path}" for path in files]
     for name in catalogues(blanks):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        command = ["msgmerge", "--quiet", "--force-po", *compendia, "--output", folder / name]
-        old = next((given / name for given in reversed(memory) if (given / name).is_file()), "/dev/null")
+        command: list[str | Path] = ["msgmerge", "--quiet", "--force-po", *compendia, "--output", folder / name]
+        old = next((given / name for given in reversed(memory) if (given / name).is_file()), Path("/dev/null"))
         subprocess.run([*command, old, blanks / name], check=True)
 
 
@@ -92,7 +92,9 @@ def report(memory: Sequence[Path], release: Path, drafted: Path, merged: Path) -
         kept = sum(first_form(drafts[key]).strip() in approved[sources[key]] for key in known)
         print(f"\nKnown strings returned as the memory has them: {kept:,} of {len(known):,}, {kept / len(known):.2%}.")
     check = ["msgfmt", "--check", "--use-fuzzy", "--output", "/dev/null"]
-    valid = [subprocess.run([*check, drafted / name], capture_output=True).returncode == 0 for name in catalogues(drafted)]
+    valid = [
+        subprocess.run([*check, drafted / name], capture_output=True).returncode == 0 for name in catalogues(drafted)
+    ]
     print(f"Files that pass msgfmt: {sum(valid)} of {len(valid)}.")
 
 

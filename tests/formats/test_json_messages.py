@@ -19,6 +19,11 @@ def test_notes_for_translators_are_not_messages(write):
     assert read_pairs([write("en.json", file("Quit")), write("de.json", file("Ende"))]) == [("Quit", "Ende")]
 
 
+def test_a_description_among_ordinary_messages_is_one(write):
+    file = '{"ok": "OK", "error": {"message": "Lost", "description": "Try again"}}'
+    assert len(read_pairs([write("en.json", file), write("de.json", file)])) == 3
+
+
 def test_json_lines_may_still_be_named_json(write):
     paths = [write(name, '{"en": "a", "de": "A"}\r\n\r\n{"en": "b", "de": "B"}\n') for name in ("a.json", "b.json")]
     assert read_pairs(paths) == [("a", "A"), ("b", "B")] * 2

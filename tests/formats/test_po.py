@@ -41,7 +41,7 @@ def test_records_have_their_context_form_and_file(write):
 
 def test_what_gettext_allows_is_read(write):
     body = (
-        '#no space\n#,fuzzy\nmsgid "dog"\nmsgstr "猫"\n#~| msgid "older"\n#~ msgid "old"\n#~ msgstr "旧"\n'
+        '#no space\n#,fuzzy\nmsgid "dog"\nmsgstr "猫"\n#, fuzzy\n#~| msgid "older"\n#~ msgid "old"\n#~ msgstr "旧"\n'
         '  msgid"a\u2028b\x0cc\\\\"\n\tmsgstr\t"甲\x85乙"\n# the end'
     )
     assert read_pairs([write("a.po", catalogue(body))]) == [("a\u2028b\x0cc\\", "甲\x85乙")]

@@ -85,6 +85,7 @@ def swap_directives(text):
         ("php", "%1$s has %2$'*10s", lambda text: text.replace("'*10s", " ' * 10 s"), "%1$s has %2$'*10s"),
         ("php", "%'x5d left", lambda text: text.replace("x5d", "y"), "%'x5d left"),
         ("boost", "%1% has %|2$5d|", lambda text: text.replace("$5d", " $ 5 d"), "%1% has %|2$5d|"),
+        ("c", "%<PRIu64> bytes", lambda text: text.replace("bytes", "字节"), "%<PRIu64> 字节"),
         ("qt", "%1 of %2", lambda text: "%2个中的%1个", "%2个中的%1个"),
         ("c", "%s\\n", str.strip, "%s\n"),
         ("sh", "in $HOME", lambda text: text.replace("HOME", "HEIM"), "in $HOME"),

@@ -13,7 +13,8 @@ from tfnmt.formats.lines import MAX_LINE_CHARACTERS, open_bytes, read_text
 
 STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
 TWO_OBJECTS = re.compile(rb"[^{\[]*\{[^\n]*\}[ \t\r]*\n\s*\{")
-# Browser extensions and FormatJS keep a message in an object, beside notes for its translator.
+METADATA = ("@", "$")  # how keys such as @metadata and $schema begin
+# Browser extensions and FormatJS keep every message in an object, beside notes for its translator.
 MESSAGE_FIELDS = {"message", "defaultMessage"}
 NOTE_FIELDS = {"description", "placeholders", "id", "meaning"}
 
@@ -35,37 +36,41 @@ class MessageFile:
     def __init__(self, path: Path, encoding: str) -> None:
         self.text = read_text(path, encoding)
         try:
-            tree = json.loads(
-                self.text.replace("\ufeff", " ", self.text.startswith("\ufeff")), object_pairs_hook=Members
-            )
+            tree = json.loads(self.text.removeprefix("\ufeff"), object_pairs_hook=Members)
             if not isinstance(tree, Members):
                 raise UserError(
                     f"{path} is not a JSON object of keys and messages. Write a list of pairs as JSON Lines, "
                     "for example with `jq -c '.[]'`."
                 )
-            # The strings of the tree and those of the text come in the same order.
-            self.messages = list(messages_in(tree, "", STRING.finditer(self.text), is_note=False))
-            "".join(message.text for message in self.messages).encode()  # an escape can spell half a character
+            strings = list(strings_in(tree, ()))
+            "".join(text for _, text in strings).encode()  # an escape can spell half a character
         except (ValueError, RecursionError) as error:
             raise UserError(f"{path} is not valid JSON: {error}.") from None
+        has_notes = all(has_message_field(value) for name, value in tree if not name.startswith(METADATA))
+        self.messages = [
+            Message(".".join(keys), text, written.span())
+            for (keys, text), written in zip(strings, STRING.finditer(self.text), strict=True)
+            if keys and not any(key.startswith(METADATA) for key in keys)
+            if not has_notes or keys[1] in MESSAGE_FIELDS
+        ]
 
 
-def messages_in(value: Any, key: str, strings: Iterator[re.Match[str]], is_note: bool) -> Iterator[Message]:
+def strings_in(value: Any, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], str]]:
+    """Every string in the order of the file: each value with the keys that lead to it, and each key with none."""
     if isinstance(value, str):
-        span = next(strings).span()
-        if not is_note:
-            yield Message(key.removeprefix("."), value, span)
+        yield keys, value
     elif isinstance(value, Members):
-        names = {name for name, _ in value}
-        # A message called "message" beside one called "description" is common, but not at the top of a file.
-        has_notes = key.count(".") == 1 and names & MESSAGE_FIELDS and names <= MESSAGE_FIELDS | NOTE_FIELDS
         for name, member in value:
-            next(strings)  # the key's own
-            is_metadata = name.startswith(("@", "$")) or bool(has_notes and name in NOTE_FIELDS)
-            yield from messages_in(member, f"{key}.{name}", strings, is_note or is_metadata)
+            yield (), name
+            yield from strings_in(member, (*keys, name))
     elif isinstance(value, list):
         for index, member in enumerate(value):
-            yield from messages_in(member, f"{key}.{index}", strings, is_note)
+            yield from strings_in(member, (*keys, str(index)))
+
+
+def has_message_field(value: Any) -> bool:
+    names = {name for name, _ in value} if isinstance(value, Members) else set()
+    return bool(names & MESSAGE_FIELDS) and names <= MESSAGE_FIELDS | NOTE_FIELDS
 
 
 def is_json_lines(path: Path) -> bool:

@@ -23,7 +23,7 @@ FIELD = re.compile(r'(msgctxt|msgid|msgid_plural|msgstr|msgstr\[\d\])?\s*("(?:[^
 # polib ends a line at each of these, so they pass through it as surrogates, which no decoded text holds.
 FALSE_LINE_ENDS = "\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"
 HIDE = {ord(character): 0xDC00 + number for number, character in enumerate(FALSE_LINE_ENDS)}
-SHOW = {hidden: character for character, hidden in HIDE.items()}
+SHOW = {surrogate: character for character, surrogate in HIDE.items()}
 
 
 class Catalogue:
@@ -68,23 +68,34 @@ def invalid(path: Path, line: int | str) -> UserError:
     return UserError(f"{path} is not valid PO at line {line}. Check it with msgfmt.")
 
 
-def checked_lines(path: Path, lines: list[str]) -> Iterator[str]:
+def checked_lines(path: Path, lines: list[str]) -> list[str]:
     """The lines as polib wants them, with no comments but flags. It would misread the faults that this refuses."""
+    checked, flags = [""] * len(lines), dict[int, str]()
     unanswered = 0  # the line of a msgid whose msgstr has not come yet
-    for number, line in enumerate(map(str.strip, lines), 1):
-        if not line or line.startswith("#"):
-            yield f"#, {line[2:].translate(HIDE)}" if line.startswith("#,") and not unanswered else ""
-            continue
-        if not (field := FIELD.fullmatch(line)):
-            raise invalid(path, number)
-        keyword = field[1] or ""
-        if unanswered and keyword in ("msgctxt", "msgid"):
-            break
-        if keyword == "msgid" or keyword.startswith("msgstr"):
-            unanswered = number if keyword == "msgid" else 0
-        yield f"{keyword} {field[2] if field[2].isprintable() else field[2].translate(HIDE)}"
+    for index, line in enumerate(map(str.strip, lines)):
+        if line.startswith("#,") and not unanswered:
+            flags[index] = f"#, {hidden(line[2:])}"
+        elif line.startswith("#~"):  # the flags were an obsolete entry's
+            flags.clear()
+        elif line and not line.startswith("#"):
+            if not (field := FIELD.fullmatch(line)):
+                raise invalid(path, index + 1)
+            keyword = field[1] or ""
+            if unanswered and keyword in ("msgctxt", "msgid"):
+                break
+            if keyword == "msgid" or keyword.startswith("msgstr"):
+                unanswered = index + 1 if keyword == "msgid" else 0
+            checked[index] = f"{keyword} {hidden(field[2])}"
+            while flags:
+                place, written = flags.popitem()
+                checked[place] = written
     if unanswered:
         raise UserError(f"{path}, line {unanswered}, has an entry with no msgstr. Add one.")
+    return checked
+
+
+def hidden(text: str) -> str:
+    return text if text.isprintable() else text.translate(HIDE)
 
 
 def shown(text: str) -> str:

@@ -19,4 +19,5 @@ DIRECTIVE = rf"%%|{APPLE}|{PHP_PADDED}|%L\d\d?|%{ARGUMENT}{CONVERSION}|{BOOST}|{
 # These take their arguments in turn, so swapping two would swap the values.
 SEQUENTIAL = rf"%{CONVERSION}"
 # In a string that is known to be a format, every % begins a directive, even a broken one.
-DECLARED = rf"%%|{APPLE}|{PHP_PADDED}|%{ARGUMENT}[-+#0' I]*{SIZE}(?:<\w+>|[A-Za-z@])|%"
+_MACRO = rf"%(?:{NUMBERED})?[-+#0' ]*{SIZE}<PRI\w+>"  # gettext's %<PRIu64>
+DECLARED = rf"%%|{APPLE}|{_MACRO}|%{ARGUMENT}[-+#0' ]*{SIZE}[A-Za-z@]|%"

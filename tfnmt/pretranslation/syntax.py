@@ -23,7 +23,7 @@ DIALECTS = {
     "sh": r"\$\{\w+\}|\$\w+",
 }
 SIGNS = set("%{}'~")  # these stand for themselves when doubled
-NAMES_ITS_ARGUMENT = re.compile(r"%[(<{]|%\|?\d+\$|%L?\d+%?$|%#@|\{\w|\$")
+NAMES_ITS_ARGUMENT = re.compile(r"%[({]|%<(?!PRI)|%\|?\d+\$|%L?\d+%?$|%#@|\{\w|\$")
 
 MARKUP_TAG = re.compile(r"<(/?)([A-Za-z][\w:.-]*|\d+)(?:\s[^<>]*?)?(/?)>", re.ASCII)
 # What no flag announces, and may move in a sentence. A translator reads ⟦ and ⟧ as an instruction; here they are text.
