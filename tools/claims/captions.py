@@ -19,7 +19,7 @@ from tfnmt.search.beam import beam_search
 
 NAMES = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 HEIGHT, WIDTH, DIGIT, REGION = 24, 72, 8, 4  # in pixels
-FEWEST, MOST = 3, 7  # digits on a canvas
+FEWEST, MOST = 1, 7  # digits on a canvas
 GRID = (HEIGHT // REGION, WIDTH // REGION)
 STATE_SIZE, BATCH, STEPS = 64, 32, 1200
 SPLITS = {"training": slice(0, 1300), "validation": slice(1300, 1500), "test": slice(1500, None)}
@@ -53,14 +53,11 @@ def scatter(split: str, count: int) -> Canvases:
     return Canvases(images, captions, regions.reshape(count, MOST + 1, -1))
 
 
-class WithColumns(keras.layers.Layer):
-    """Adds a learned vector for each column of regions, since a convolution does not know where it is."""
-
-    def build(self, shape: tuple) -> None:
-        self.columns = self.add_weight(shape[2:], keras.initializers.RandomNormal(0, 0.1))
-
-    def call(self, regions: tf.Tensor) -> tf.Tensor:  # [batch, rows, columns, width]
-        return regions + self.columns
+def with_columns(regions: tf.Tensor) -> tf.Tensor:
+    """Add features [..., 8] that tell each region's column, since a convolution does not know where it is."""
+    across = np.linspace(0, np.pi, GRID[1])[:, None]
+    waves = np.cos(across * np.arange(1, 9)).astype("float32")
+    return keras.ops.concatenate([regions, keras.ops.zeros_like(regions[..., :8]) + waves], axis=-1)
 
 
 def image_encoder() -> keras.Model:
@@ -70,10 +67,12 @@ def image_encoder() -> keras.Model:
         [
             keras.Input([HEIGHT, WIDTH, 1]),
             layers.Conv2D(32, 6, strides=2, padding="same", activation="relu"),
-            layers.Conv2D(STATE_SIZE, 4, strides=2, padding="same", activation="relu"),
-            WithColumns(),
+            layers.Conv2D(STATE_SIZE, 4, strides=2, padding="same"),
+            layers.BatchNormalization(momentum=0.9),
+            layers.ReLU(),
+            layers.Lambda(with_columns),
+            layers.Dense(STATE_SIZE),
             layers.Reshape([-1, STATE_SIZE]),
-            layers.Dense(STATE_SIZE, "tanh"),
         ]
     )
 
@@ -89,7 +88,7 @@ def train(doubly_stochastic: float, seed: int) -> Seq2Seq:
         doubly_stochastic=doubly_stochastic,
     )
     model = Seq2Seq(config, image_encoder())
-    rate = keras.optimizers.schedules.CosineDecay(0.0, STEPS - 50, warmup_target=0.01, warmup_steps=50)
+    rate = keras.optimizers.schedules.CosineDecay(0.0, STEPS - 50, warmup_target=0.005, warmup_steps=50)
     model.compile(keras.optimizers.Adam(rate, global_clipnorm=1.0), seed=seed)
     images, captions, _ = scatter("training", BATCH * STEPS // 4)
     model.fit(images, captions, batch_size=BATCH, epochs=4, verbose=0)
