@@ -60,6 +60,12 @@ def test_other_losses_and_metrics_are_refused(model, name):
         model.compile("adam", **{name: ["mse"]})
 
 
+def test_a_file_that_names_a_loss_which_was_ignored_still_compiles():
+    model = random_model()
+    model.compile_from_config({"optimizer": "sgd", "loss": "mse", "metrics": ["accuracy"], "lanes": 2})
+    assert model.get_compile_config()["parallel_micro_batches"] == 2
+
+
 def test_sample_weights_and_sources_alone_are_refused(model):
     with pytest.raises(UserError, match="no sample or class weights"):
         model.fit(SOURCE, TARGET, sample_weight=np.ones(6), verbose=0)

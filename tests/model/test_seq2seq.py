@@ -32,7 +32,7 @@ def test_a_padded_batch_equals_the_formulas_on_each_sentence_alone(options):
 @every_pair
 def test_every_weight_learns_and_survives_saving(options, tmp_path):
     model = random_model(**options)
-    model.compile("adam")
+    model.compile(keras.optimizers.SGD(0.001))
     gradients, _, _ = tf.function(model.gradients, autograph=False)(BATCH)
     plain, _, _ = model.gradients(BATCH)  # eagerly, nothing is deferred
     for weight, gradient, expected in zip(model.trainable_weights, gradients, plain, strict=True):

@@ -25,33 +25,32 @@ class Decoder(Configured):
     With `query="previous"` it attends first, as in Bahdanau et al. 2015:
 
         c_t = attention(h_(t-1))
-        h_t = cell([y_(t-1); c_t], h_(t-1))
+        h_t = cell([y_(t-1); W_c c_t], h_(t-1))
 
     Without attention there is no c_t (Sutskever et al. 2014), or it is the source's summary at every step
-    (Cho et al. 2014). Nothing is really concatenated: W [a; b] is computed as W_a a + W_b b.
+    (Cho et al. 2014). Nothing is really concatenated: W [a; b] is computed as W_a a + W_b b, so
+    h̃_t = tanh(W_c c_t + W_h h_t).
 
     Args:
         config: A ModelConfig. Options are read when the graph is traced, so one that is off costs nothing.
     """
 
     def make_weights(self, config: ModelConfig) -> None:
+        width = config.embedding_size  # of a token, a context and h̃_t alike
         self.cells = self.sublayer(StackedCells, config)
         self.bridge = self.sublayer(Linear, config.memory_size, config.decoder_layers * config.state_size, bias="zeros")
 
         # What enters the first cell besides the token.
         repeats_summary = config.summary == "every-step"
         feeds_context = repeats_summary or config.query == "previous"
-        into_gates = (Linear, config.embedding_size, self.cells.gates_size)
-        self.feed_attentional = self.sublayer(*into_gates) if config.input_feeding else None
-        self.feed_context = self.sublayer(*into_gates) if feeds_context else None
+        self.feed_attentional = self.sublayer(Linear, width, self.cells.gates_size) if config.input_feeding else None
+        self.feed_context = self.sublayer(Linear, width, self.cells.gates_size) if feeds_context else None
 
         # The terms of h̃_t.
         self.attention = self.sublayer(Attention, config) if config.attention != "none" else None
-        self.from_summary = (
-            self.sublayer(Linear, config.memory_size, config.embedding_size) if repeats_summary else None
-        )
+        self.from_summary = self.sublayer(Linear, config.memory_size, width) if repeats_summary else None
         self.self_attention = self.sublayer(SelfAttention, config) if config.self_attention else None
-        self.from_hidden = self.sublayer(Linear, config.state_size, config.embedding_size)
+        self.from_hidden = self.sublayer(Linear, config.state_size, width)  # W_h
 
     def initialize(self, encoded: Encoded) -> tuple[Memory, DecoderState]:
         """The memory that every step reads, and the state before the first, with one row for each sentence."""
@@ -89,14 +88,15 @@ class Decoder(Configured):
     ) -> tuple[Tensor, DecoderState, Tensor]:
         """h̃_t [rows, embedding_size], the next state, and the attention weights as float32 [rows, source]."""
         config = self.config
-        context, attention_state, history = state.summary, state.attention, state.history
+        attention_state, history = state.attention, state.history
+        context = state.summary  # it stands in for c_t where there is no attention
 
         # Bahdanau: attend from h_(t-1).
         if config.query == "previous":
             context, weights, attention_state = self.attention(state.query, memory, state.attention, grouping=grouping)
 
         # Advance the cells to h_t.
-        if self.feed_attentional:
+        if config.input_feeding:
             gates += self.feed_attentional(state.attentional)
         if self.feed_context:
             gates += self.feed_context(context)

@@ -16,6 +16,10 @@ class Dropout:
         self.seed = seed  # int64 [2]
         self.uses = itertools.count()
 
+    @property
+    def training(self) -> bool:
+        return self.seed is not None
+
     def next_seed(self) -> tf.Tensor:
         return tf.random.fold_in(self.seed, tf.constant(next(self.uses), tf.int64))
 

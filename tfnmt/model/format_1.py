@@ -59,4 +59,7 @@ def migrate_weights(store: Any, config: ModelConfig) -> None:
 
 
 def migrate_compile_config(config: dict[str, Any]) -> dict[str, Any]:
-    return {"parallel_micro_batches" if name == "lanes" else name: value for name, value in config.items()}
+    """Format 1 had another name for one argument, and stored some that it ignored, which are now refused."""
+    ignored = ("loss", "loss_weights", "metrics", "weighted_metrics")
+    renamed = {"lanes": "parallel_micro_batches"}
+    return {renamed.get(name, name): value for name, value in config.items() if name not in ignored}

@@ -57,7 +57,7 @@ class Seq2Seq(Configured, Trainable):
     def encode(self, source: tf.Tensor, dropout: Dropout = NO_DROPOUT) -> Encoded:
         """The encoder's states for a batch of sources."""
         if self.has_custom_encoder:
-            outputs = self.encoder(source, training=dropout is not NO_DROPOUT)
+            outputs = self.encoder(source, training=dropout.training)
             return custom_encoder.as_encoded(outputs, self.config, self.compute_dtype)
         source = tf.cast(source, tf.int32)
         lengths = tf.reduce_sum(tf.cast(source != PAD, tf.int32), axis=1)
@@ -74,6 +74,7 @@ class Seq2Seq(Configured, Trainable):
             attentional, state, weights = self.decoder.step(gates, state, memory, dropout.at(t))
             return (attentional, weights), state
 
+        # Naming what every step multiplies by only makes its gradient cheaper.
         fixed = [*self.decoder.trainable_weights, *tf.nest.flatten([memory.keys, memory.values])]
         attentional, attention = scan(step, gates, state, (gates.dtype, tf.float32), fixed)
         return TeacherForced(attentional, tf.transpose(attention, [1, 0, 2]), memory)
@@ -94,9 +95,9 @@ class Seq2Seq(Configured, Trainable):
 
     def summed_losses(self, source: tf.Tensor, target: tf.Tensor, seed: tf.Tensor | None = None) -> Losses:
         """A batch's losses; see `losses.py`. A seed (int64 [2]) turns on dropout, consistency and sampling."""
-        config, training = self.config, seed is not None
-        dropout = Dropout(config.dropout, seed) if training else NO_DROPOUT
-        copies = config.copies if training else 1
+        config = self.config
+        dropout = NO_DROPOUT if seed is None else Dropout(config.dropout, seed)
+        copies = config.copies if dropout.training else 1
         if copies > 1:
             source, target = tf.repeat(source, copies, axis=0), tf.repeat(target, copies, axis=0)
 
@@ -104,7 +105,7 @@ class Seq2Seq(Configured, Trainable):
         loss, cross_entropy = self.output_layer.summed_losses(
             tf.reshape(dropout(forced.attentional), [-1, config.embedding_size]),
             labels=tf.reshape(tf.transpose(target), [-1]),
-            seed=dropout.next_seed() if training else None,
+            seed=dropout.next_seed() if dropout.training else None,
             consistency=config.consistency if copies > 1 else 0.0,
         )
         if config.attention_penalty:
