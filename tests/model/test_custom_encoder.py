@@ -1,11 +1,15 @@
+from dataclasses import replace
+
 import keras
 import numpy as np
 import pytest
 
 from tests.models import SIZES, padded, random_sentences
 from tfnmt.base.errors import UserError
+from tfnmt.base.ids import FIRST_ORDINARY
 from tfnmt.config.model import ModelConfig
 from tfnmt.model.seq2seq import Seq2Seq
+from tfnmt.search.decoding import beam_search
 
 CONFIG = ModelConfig(**SIZES, bidirectional=False, cell="rnn", doubly_stochastic=0.1)
 IMAGES = np.random.default_rng(0).normal(1, 1, (3, 4, 6, 1)).astype("float32")
@@ -32,6 +36,15 @@ def test_an_image_encoder_learns_with_its_statistics_and_regulariser_and_survive
     model.save(tmp_path / "model.keras")
     loaded = keras.saving.load_model(tmp_path / "model.keras")
     np.testing.assert_array_equal(loaded.score(IMAGES, TARGET), model.score(IMAGES, TARGET))
+
+
+def test_beam_search_scores_captions_as_teacher_forcing_does():
+    model = Seq2Seq(replace(CONFIG, vocabulary_size=FIRST_ORDINARY + 5), regions())
+    found = beam_search(model, IMAGES, max_length=4)
+    assert found.attention.shape[-1] == 6
+    np.testing.assert_allclose(found.model_log_probs[:, 0], model.score(IMAGES, found.tokens[:, 0]), atol=1e-4)
+    with pytest.raises(UserError, match="Only a model that reads text"):
+        model.portable_copy()
 
 
 def test_masked_positions_change_nothing():

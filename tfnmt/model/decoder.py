@@ -92,11 +92,11 @@ class Decoder(Configured):
         context = state.summary  # it stands in for c_t where there is no attention
 
         # Bahdanau: attend from h_(t-1).
-        if config.query == "previous":
+        if self.attention and config.query == "previous":
             context, weights, attention_state = self.attention(state.query, memory, state.attention, grouping=grouping)
 
         # Advance the cells to h_t.
-        if config.input_feeding:
+        if self.feed_attentional:  # input feeding
             gates += self.feed_attentional(state.attentional)
         if self.feed_context:
             gates += self.feed_context(context)

@@ -11,11 +11,9 @@ import tensorflow as tf
 
 from tfnmt.base.ids import END, FIRST_ORDINARY, PAD
 from tfnmt.config.model import ModelConfig
-from tfnmt.config.search import SearchConfig
 from tfnmt.metrics.bleu import Bleu
-from tfnmt.model.searching import SearchableModel
 from tfnmt.model.seq2seq import Seq2Seq
-from tfnmt.search.beam import beam_search
+from tfnmt.search.decoding import beam_search
 
 NAMES = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 HEIGHT, WIDTH, DIGIT, REGION = 24, 72, 8, 4  # in pixels
@@ -101,9 +99,7 @@ def words(ids: np.ndarray) -> list[str]:
 
 def assess(model: Seq2Seq, split: str) -> dict[str, Any]:
     images, captions, regions = scatter(split, 1000)
-    found = beam_search(
-        SearchableModel(model), tf.constant(images), model.config.vocabulary_size, 2 * MOST, SearchConfig()
-    )
+    found = beam_search(model, images, max_length=2 * MOST)
     written, wanted = [words(ids) for ids in found.tokens[:, 0].numpy()], [words(ids) for ids in captions]
     bleu = Bleu(tokenize="none")
     bleu.update_state([" ".join(names) for names in wanted], [" ".join(names) for names in written])
