@@ -56,7 +56,6 @@ class Trainable(PrebuiltModel):
             parallel_micro_batches: Each turn is so many micro-batches side by side, to fill a CPU's cores.
             **kwargs: Keras's other arguments. XLA is off unless `jit_compile=True`.
         """
-        parallel_micro_batches = kwargs.pop("lanes", parallel_micro_batches)
         refused = {"loss": loss} | {name: kwargs.get(name) for name in ("metrics", "loss_weights", "weighted_metrics")}
         if given := [name for name, value in refused.items() if value]:
             raise UserError(

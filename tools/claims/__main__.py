@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from tfnmt.base import runtime
-from tfnmt.base.files import read_json, write_json
+from tfnmt.base.records import read_record, write_record
 
 PARTS = ("translation", "alignment", "memory", "images")
 
@@ -32,8 +32,8 @@ def main() -> None:
 
     def kept(name: str, measure: Callable[[], dict]) -> dict:
         if not (work / f"{name}.json").exists():
-            write_json(work / f"{name}.json", measure())
-        return read_json(work / f"{name}.json")
+            write_record(work / f"{name}.json", measure())
+        return read_record(work / f"{name}.json", dict)
 
     multi30k, hansard = arguments.data / "multi30k", arguments.data / "hansard-fr-en"
     compared, cells = {}, {}
