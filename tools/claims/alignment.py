@@ -74,9 +74,11 @@ def by_attention(data: Path, work: Path, steps: int) -> dict:
         found = []
         for weights, source, target, (source_text, target_text) in zip(attention, *names, gold, strict=True):
             shifted = np.roll(weights[: len(target), : len(source)], -delay, axis=0)
-            found.append(
-                set(links(shifted, overlap(source, source_text.split()), overlap(target, target_text.split())))
-            )
+            source_words, target_words = overlap(source, source_text.split()), overlap(target, target_text.split())
+            found.append(set(links(shifted, source_words, target_words)))
+            # The closing punctuation is carried across without the model, which is a link too.
+            if not source_words[:, -1].any() and not target_words[:, -1].any():
+                found[-1].add((source_words.shape[1] - 1, target_words.shape[1] - 1))
         return found
 
     return {

@@ -12,7 +12,9 @@ from tfnmt.runs.restore import translator_of
 from tools.experiments import trained
 
 SMALL = "--embedding-size 128 --hidden-size 128 --softmax-samples 500 --dropout 0.1 --validations 1 --span-rate 0"
-SMALL += " --batch-tokens 1200 --no-shortlist"
+SMALL += " --batch-tokens 1200"
+# Plain beam search: its guards would hide the faults that the models are compared on.
+SMALL += " --no-shortlist --beam-margin 0 --repeat-penalty 0 --omission-penalty 0"
 SYSTEMS = {
     "no attention": "--attention none --summary every-step",
     "multiplicative, seed 1": "",
