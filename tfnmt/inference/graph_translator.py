@@ -77,7 +77,7 @@ class GraphTranslator:
     def details(self, texts: Sequence[str], beam_size: int = 0) -> list[Detail]:
         """The tokens and attention of a few texts."""
         translated = self.translate(tf.constant(texts, tf.string), tf.fill([len(texts)], beam_size), True)
-        outcome = self.outcome(translated)
+        outcome = self.outcome(translated, Matches.none(len(texts)))
         outputs = outputs_of(self.pipeline, outcome, translated.sentences, translated.sentences.document.row)
         return unpack({name: tensor.numpy() for name, tensor in outputs.items()})
 
@@ -109,9 +109,8 @@ class GraphTranslator:
         translations = tf.where(scores > IMPOSSIBLE, self.pipeline.write(document, found.target, ranks), "")
         return Translated(translations, scores, too_long, Sentences(document, found))
 
-    def outcome(self, translated: Translated, matches: Matches | None = None) -> Outcome:
+    def outcome(self, translated: Translated, matches: Matches) -> Outcome:
         """Adds confidence. `matches` are those that guided the rows."""
-        matches = Matches.none(tf.size(translated.too_long)) if matches is None else matches
         confidence = confidence_of(translated, matches, self.vocabulary.length_ratio, self.calibration)
         return Outcome(translated.translations, translated.scores, confidence)
 

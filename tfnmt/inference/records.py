@@ -14,7 +14,7 @@ class Sentences(NamedTuple):
 
     def best(self) -> tf.RaggedTensor:
         """The ids [sentences, None] of the best hypotheses."""
-        return self.found.target[: tf.size(self.document.row)]
+        return tf.gather(self.found.target, tf.range(tf.size(self.document.row)))
 
 
 class Translated(NamedTuple):

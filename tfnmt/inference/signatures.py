@@ -14,7 +14,7 @@ from tfnmt.base.ids import IMPOSSIBLE
 from tfnmt.config.search import MAX_ROW_BYTES
 from tfnmt.inference.contract import plain_inputs
 from tfnmt.inference.details import outputs_of
-from tfnmt.inference.graph_translator import GraphTranslator
+from tfnmt.inference.graph_translator import NUMBERS, TEXT, GraphTranslator
 from tfnmt.inference.records import Translated
 from tfnmt.memory.matches import Matches
 from tfnmt.memory.plan import Outcome, Plan, Queries
@@ -43,7 +43,9 @@ class Signatures:
     def __init__(self, translator: GraphTranslator, languages: tuple[str | None, str | None]) -> None:
         self.translator, self.languages, self.memory = translator, languages, translator.memory
         # Several signatures call these, and share one trace of each.
-        self.plan = tf.function(self._plan, autograph=False)
+        self.plan = tf.function(self._plan, input_signature=[TEXT], autograph=False)
+        self.look_up = tf.function(self._look_up, input_signature=[TEXT, TEXT, NUMBERS], autograph=False)
+        self.outcome = tf.function(translator.outcome, autograph=False)
         self.details = tf.function(partial(outputs_of, translator.pipeline), autograph=False)
 
     def serving_default(self, text: tf.Tensor) -> Tensors:
@@ -58,7 +60,7 @@ class Signatures:
         if self.memory is None:
             translated = self.translator.translate(text, beam_size, True)
             similarity, row = tf.zeros_like(text, tf.float32), translated.sentences.document.row
-            outcome = self.translator.outcome(translated)
+            outcome = self.outcome(translated, Matches.none(tf.size(text)))
         else:
             outcome, plan, translated = self.with_memory(text, beam_size, True)
             similarity, row = plan.closest.similarity, tf.gather(plan.row, translated.sentences.document.row)
@@ -72,8 +74,7 @@ class Signatures:
         return {"log_prob": self.translator.score(source, like(source, target))}
 
     def recall(self, text: tf.Tensor, context: tf.Tensor, form: tf.Tensor) -> Tensors:
-        assert self.memory is not None
-        return self.memory.look_up(within_limit(text), like(text, context), like(text, form))._asdict()
+        return self.look_up(within_limit(text), like(text, context), like(text, form))._asdict()
 
     def guided(
         self,
@@ -89,14 +90,14 @@ class Signatures:
         similarity = tf.where(similarity > 0, tf.minimum(similarity, 1.0), 0.0)  # NaN too becomes 0
         matches = Matches(source, target, similarity, target)
         translated = self.translator.guided(text, like(text, beam_size), tf.reduce_any(in_detail), matches)
-        outcome = self.translator.outcome(translated, matches)
+        outcome = self.outcome(translated, matches)
         return self.details(outcome, translated.sentences, translated.sentences.document.row)
 
     def with_memory(self, text: tf.Tensor, beam_size: tf.Tensor, detailed: bool) -> tuple[Outcome, Plan, Translated]:
         """The rows' outcome, the plan that was followed, and what the model made of the plan's texts."""
         plan = self.plan(text)
         translated = self.translator.guided(plan.texts, tf.gather(beam_size, plan.row), detailed, plan.matches)
-        outcome = plan.join(self.translator.outcome(translated, plan.matches))
+        outcome = plan.join(self.outcome(translated, plan.matches))
         fits = tf.strings.length(text) <= MAX_ROW_BYTES
         scores, confidence = (
             tf.where(fits[:, None], outcome.scores, IMPOSSIBLE),
@@ -104,11 +105,14 @@ class Signatures:
         )
         return Outcome(outcome.translations, scores, confidence), plan, translated
 
-    def _plan(self, text: tf.Tensor) -> Plan:
+    def _look_up(self, texts: tf.Tensor, contexts: tf.Tensor, forms: tf.Tensor) -> Matches:
         assert self.memory is not None
+        return self.memory.look_up(texts, contexts, forms)
+
+    def _plan(self, text: tf.Tensor) -> Plan:
         queries = Queries.of(within_limit(text))
         contexts, forms = tf.zeros_like(queries.text), tf.fill(tf.shape(queries.text), NO_FORM)
-        return Plan.of(queries, self.memory.look_up(queries.text, contexts, forms))
+        return Plan.of(queries, self.look_up(queries.text, contexts, forms))
 
 
 def within_limit(text: tf.Tensor) -> tf.Tensor:
