@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from tfnmt.base import runtime
 from tfnmt.base.errors import UserError
 from tfnmt.client.translator import Model, Translator
 from tfnmt.config.resolve import pick
@@ -40,7 +39,6 @@ def load(
             f"{flag(next(iter(overrides)))} is fixed in an export. Use the run's folder, or export it again."
         )
 
-    runtime.start(only_translating=True)
     opened: Model
     if run.exists():
         from tfnmt.client.local import RunModel

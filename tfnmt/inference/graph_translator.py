@@ -1,6 +1,7 @@
 """Raw text to finished text, all in the graph. Validation, `translate` and the export share it."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import tensorflow as tf
 
@@ -11,7 +12,7 @@ from tfnmt.inference.confidence import Calibration, confidence_of
 from tfnmt.inference.details import outputs_of
 from tfnmt.inference.records import Sentences, Translated
 from tfnmt.inference.results import Detail, unpack
-from tfnmt.memory.guiding import guides_of, no_guides
+from tfnmt.memory.guiding import GuideTokens, guides_of
 from tfnmt.memory.lookup import Memory
 from tfnmt.memory.matches import Matches
 from tfnmt.memory.plan import Outcome, summed_scores
@@ -85,12 +86,12 @@ class GraphTranslator:
         """Translate `text` [rows]. A `beam_size` [rows] below 1 asks for the default. Unless the scalar `detailed`
         is true, there is one rank and no attention."""
         document, too_long = self.read(text)
-        return self.search_and_write(document, too_long, beam_size, detailed, no_guides(document))
+        return self.search_and_write(document, too_long, beam_size, detailed, GuideTokens.none().by_sentence(document))
 
     def _guided(self, text: tf.Tensor, beam_size: tf.Tensor, detailed: tf.Tensor, matches: Matches) -> Translated:
         """As `translate`, drawn towards the translations of each row's `matches`."""
         document, too_long = self.read(text)
-        guides = guides_of(self.model, self.pipeline, document, matches)
+        guides = guides_of(self.model, partial(self.pipeline.encode_pairs, drop_strays=True), document, matches)
         return self.search_and_write(document, too_long, beam_size, detailed, guides)
 
     def _read(self, text: tf.Tensor) -> tuple[Document, tf.Tensor]:

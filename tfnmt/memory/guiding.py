@@ -3,10 +3,15 @@
 A guide should hold search to the approved wording of what did not change, and say nothing about what did. Zhang et
 al. 2018 tell the two apart with word alignments. Here the model does, by scoring the match's translation y twice:
 
-    weight(y_t) = STRENGTH * similarity ** POWER * min(1, P(y_t | y_<t, new source) / P(y_t | y_<t, match's source))
+    ratio_t = P(y_t | y_<t, the new source) / P(y_t | y_<t, the match's source)
+    weight_t = STRENGTH * similarity ** POWER * min(1, TOLERANCE * ratio_t)
 
 A token that the edit made less likely loses its weight, whether a word was replaced, removed, or added before it.
+The constants were chosen on validation pairs of interface strings (German) and of a manual (Chinese).
 """
+
+from collections.abc import Callable
+from typing import NamedTuple
 
 import tensorflow as tf
 
@@ -16,94 +21,107 @@ from tfnmt.memory.matches import Matches
 from tfnmt.search.forced import forced_token_log_probs
 from tfnmt.search.guides import Guides
 from tfnmt.search.interface import Searchable
-from tfnmt.text.pipeline import Document, Pipeline
+from tfnmt.text.pieces import when_any
+from tfnmt.text.pipeline import Document
 
-STRENGTH, POWER = 4.0, 2.0
-LEAST_GUIDING = 0.5  # similarity
-SHARP = 1.0
-MARGIN = 0.5
-GAP = 1.0
-MAP = 1.0
-MOST_BYTES = 2_000  # of either side of a match that guides
-MOST_SENTENCES = 8  # of a text that is guided; each is weighed against all of its matches
+STRENGTH, POWER, TOLERANCE = 4.0, 1.5, 3.0
+LEAST_SIMILARITY = 0.5
+MOST_BEHIND = 0.1  # a match that is so much less similar than the best one does not guide
+
+# Any caller may send matches, so the work that they cause is bounded.
+MOST_BYTES = 2_000  # of either side of a match
+MOST_SENTENCES = 8  # of a row, since each is weighed against all of the row's matches
+MOST_LENGTH_RATIO = 6  # of either side of a match to its sentence, in tokens
 SCORED_TOKENS = 1_000  # at once
 
+PairEncoder = Callable[[tf.Tensor, tf.Tensor], tuple[tf.RaggedTensor, tf.RaggedTensor]]
 
-def guides_of(model: Searchable, pipeline: Pipeline, document: Document, matches: Matches) -> Guides:
+
+class GuideTokens(NamedTuple):
+    """All are [tokens], of all guides end to end."""
+
+    token: tf.Tensor
+    weight: tf.Tensor
+    sentence: tf.Tensor
+
+    @classmethod
+    def none(cls) -> "GuideTokens":
+        return cls(tf.zeros([0], tf.int32), tf.zeros([0]), tf.zeros([0], tf.int32))
+
+    def by_sentence(self, document: Document) -> Guides:
+        """`sentence` must ascend."""
+        splits = tf.searchsorted(self.sentence, tf.range(tf.size(document.row) + 1), out_type=tf.int64)
+        tokens = tf.RaggedTensor.from_row_splits(self.token, splits, validate=False)
+        return Guides(tokens, tokens.with_values(self.weight))
+
+
+def guides_of(model: Searchable, encode_pairs: PairEncoder, document: Document, matches: Matches) -> Guides:
     """A row of guides for each sentence of `document`, from the `matches` [rows, MATCHES] of its row."""
     counts = tf.math.unsorted_segment_sum(tf.ones_like(document.row), document.row, tf.shape(matches.source)[0])
     sizes = tf.maximum(tf.strings.length(matches.source), tf.strings.length(matches.target))
-    is_used = (matches.similarity >= LEAST_GUIDING) & (sizes <= MOST_BYTES) & (counts[:, None] <= MOST_SENTENCES)
-    is_used &= matches.similarity >= matches.similarity[:, :1] - GAP
-    sentence, rank = tf.unstack(tf.cast(tf.where(tf.gather(is_used, document.row)), tf.int32), 2, axis=1)  # [guides]
+    is_used = matches.similarity >= tf.maximum(LEAST_SIMILARITY, matches.similarity[:, :1] - MOST_BEHIND)
+    is_used &= (sizes <= MOST_BYTES) & (counts[:, None] <= MOST_SENTENCES)
 
-    def weigh() -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
-        match = tf.stack([tf.gather(document.row, sentence), rank], axis=1)
-        old, target = pipeline.encode_pairs(*(tf.gather_nd(side, match) for side in matches[:2]), drop_strays=True)
-        new, similarity = tf.gather(document.source, sentence), tf.gather_nd(matches.similarity, match)
+    def weigh() -> GuideTokens:
+        sentence, rank = tf.unstack(tf.cast(tf.where(tf.gather(is_used, document.row)), tf.int32), 2, axis=1)
+        match = Matches(*(tf.gather_nd(x, tf.stack([tf.gather(document.row, sentence), rank], 1)) for x in matches))
+        old, target = encode_pairs(match.source, match.target)  # [guides, None]
+        new = tf.gather(document.source, sentence)
+        lengths = tf.reduce_max([side.row_lengths() for side in (old, new, target)], axis=0)
+        kept = tf.where(lengths <= MOST_LENGTH_RATIO * new.row_lengths())[:, 0]
 
-        def weigh_batch(numbers: tf.Tensor) -> tuple[tf.Tensor, ...]:
-            sides = (tf.gather(side, numbers).to_tensor() for side in (old, new, target))
-            tokens, shares = weighed(model, *sides)
-            weights = STRENGTH * tf.gather(similarity, numbers)[:, None] ** POWER * shares
-            tokens = tf.pad(tokens, [[0, 0], [1, 0]], constant_values=START)  # so that a guide's start counts as copied
-            places = tf.where(tokens != PAD)
-            owner = tf.gather(tf.gather(sentence, numbers), places[:, 0])
-            return tf.gather_nd(tokens, places), tf.gather_nd(tf.pad(weights, [[0, 0], [1, 0]]), places), owner
+        def weigh_batch(numbers: tf.Tensor) -> GuideTokens:
+            guides = tf.gather(kept, numbers)
+            tokens, shares = weighed(model, *(tf.gather(side, guides).to_tensor() for side in (old, new, target)))
+            weights = STRENGTH * tf.gather(match.similarity, guides)[:, None] ** POWER * shares
+            # With START in front, a guide's first token continues what every hypothesis has copied.
+            tokens = tf.pad(tokens, [[0, 0], [1, 0]], constant_values=START)
+            weights, places = tf.pad(weights, [[0, 0], [1, 0]]), tf.where(tokens != PAD)
+            owner = tf.gather(tf.gather(sentence, guides), places[:, 0])
+            return GuideTokens(tf.gather_nd(tokens, places), tf.gather_nd(weights, places), owner)
 
-        lengths = tf.cast(tf.reduce_max([side.row_lengths() for side in (old, new, target)], axis=0), tf.int32)
         with model.weights_read_once():
-            _, found = in_batches(weigh_batch, lengths, SCORED_TOKENS, (tf.int32, tf.float32, tf.int32))
-        order = tf.argsort(found[2], stable=True)
-        return tuple(tf.gather(flat, order) for flat in found)
+            lengths = tf.cast(tf.gather(lengths, kept), tf.int32)
+            found = GuideTokens(*in_batches(weigh_batch, lengths, SCORED_TOKENS, (tf.int32, tf.float32, tf.int32))[1])
+        order = tf.argsort(found.sentence, stable=True)
+        return GuideTokens(*(tf.gather(field, order) for field in found))
 
-    tokens, weights, owner = tf.cond(tf.size(sentence) > 0, weigh, nothing)
-    return by_sentence(tokens, weights, owner, document)
-
-
-def no_guides(document: Document) -> Guides:
-    return by_sentence(*nothing(), document)
-
-
-def nothing() -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
-    return tf.zeros([0], tf.int32), tf.zeros([0]), tf.zeros([0], tf.int32)
-
-
-def by_sentence(tokens: tf.Tensor, weights: tf.Tensor, sentence: tf.Tensor, document: Document) -> Guides:
-    """From flat tensors, where `sentence` ascends."""
-    splits = tf.searchsorted(sentence, tf.range(tf.size(document.row) + 1), out_type=tf.int64)
-    return Guides(*(tf.RaggedTensor.from_row_splits(values, splits, validate=False) for values in (tokens, weights)))
+    return when_any(is_used, weigh, GuideTokens.none()).by_sentence(document)
 
 
 def weighed(model: Searchable, old: tf.Tensor, new: tf.Tensor, target: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-    """The translation `target` of `old` as a guide for `new`: its tokens, and how far each still holds, from 0 to 1.
-    All are [guides, tokens]."""
-    tokens = tf.where(MAP > 0, renumbered(old, new, target), target)
+    """The translation `target` of the source `old`, as a guide for the source `new`: its tokens, and how far each
+    still holds, from 0 to 1. All are [guides, tokens]."""
+    tokens, is_stray = renumbered(old, new, target)
     width = tf.maximum(tf.shape(old)[1], tf.shape(new)[1])
     sources = tf.concat([tf.pad(side, [[0, 0], [0, width - tf.shape(side)[1]]]) for side in (old, new)], axis=0)
     before, after = tf.split(forced_token_log_probs(model, sources, tf.concat([target, tokens], axis=0)), 2)
-    return tokens, tf.exp(SHARP * tf.minimum(after - before + MARGIN, 0.0))
+    return tokens, tf.where(is_stray, 0.0, tf.minimum(1.0, TOLERANCE * tf.exp(tf.minimum(after - before, 0.0))))
 
 
-def renumbered(old: tf.Tensor, new: tf.Tensor, target: tf.Tensor) -> tf.Tensor:
-    """`target` with the stand-ins of `new`. They are numbered in turn, so one more or fewer shifts all that follow.
-    Each of `old` becomes the one of `new` that has most of the same neighbours, or else the nearest in number."""
+def renumbered(old: tf.Tensor, new: tf.Tensor, target: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """`target` with the stand-ins of `new`, and flags of those that stood for nothing in `old`.
+
+    Stand-ins are numbered in turn, so one more or fewer shifts all that follow. Each of `old` becomes the one of
+    `new` that has most of the same neighbours, or else the nearest in number.
+    """
+    values = tf.range(FIRST_VALUE, RESERVED)
 
     def is_value(ids: tf.Tensor) -> tf.Tensor:
         return (ids >= FIRST_VALUE) & (ids < RESERVED)
 
-    values = tf.range(FIRST_VALUE, RESERVED)
-
     def neighbours(ids: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """The two tokens on each side of each stand-in's first use [guides, values, 4], and whether it has one."""
-        uses = ids[:, None] == values[:, None]
+        uses = ids[:, None] == values[:, None]  # [guides, values, tokens]
         places = tf.math.top_k(tf.cast(uses, tf.int32)).indices + tf.constant([0, 1, 3, 4])
-        plain = tf.pad(tf.where(is_value(ids), FIRST_VALUE, ids), [[0, 0], [2, 2]])
-        return tf.gather(plain, places, batch_dims=1), tf.reduce_any(uses, axis=2)
+        unnumbered = tf.pad(tf.where(is_value(ids), FIRST_VALUE, ids), [[0, 0], [2, 2]])
+        return tf.gather(unnumbered, places, batch_dims=1), tf.reduce_any(uses, axis=2)
 
-    (around_old, _), (around_new, in_new) = neighbours(old), neighbours(new)
+    (around_old, in_old), (around_new, in_new) = neighbours(old), neighbours(new)
     same = tf.cast(around_old[:, :, None] == around_new[:, None], tf.int32)  # [guides, old value, new value, 4]
     fit = tf.reduce_sum(same * [10, 20, 20, 10], axis=3) - tf.abs(values[:, None] - values)
     becomes = tf.math.top_k(tf.where(in_new[:, None], fit, -100)).indices[:, :, 0] + FIRST_VALUE
+
     number = tf.where(is_value(target), target - FIRST_VALUE, 0)
-    return tf.where(is_value(target), tf.gather(becomes, number, batch_dims=1), target)
+    is_stray = is_value(target) & ~tf.gather(in_old, number, batch_dims=1)
+    return tf.where(is_value(target) & ~is_stray, tf.gather(becomes, number, batch_dims=1), target), is_stray
