@@ -71,16 +71,23 @@ def test_guided_probabilities_follow_the_formula():
     assert [unguided] == translate(model, [[A, END]], repeat_penalty=0).target.to_list() != [target]
     assert len(target) > 4
 
-    guided = plain = 0
+    guided, plain, spent = 0, 0, set()
     for written, token in enumerate(target):
         logits, gains = model.table[[START, *target][written]], np.zeros(SIZE)
         for place, (offered, weight) in enumerate(zip(tokens, weights, strict=True)):
             stretches = range(min(place, written) + 1)
             copied = max(r for r in stretches if tokens[place - r : place] == target[written - r : written])
-            gains[offered] = max(gains[offered], weight * min(copied + 1, 4))
+            gains[offered] = max(gains[offered], (place not in spent) * weight * np.clip(1.5 * copied, 0.3, 4))
+            spent |= {place} if offered == token and copied else set()
         guided += tf.nn.log_softmax(logits + gains)[token].numpy()
         plain += tf.nn.log_softmax(logits)[token].numpy()
     np.testing.assert_allclose([found.log_prob[0], found.model_log_prob[0]], [guided, plain], atol=1e-3)
+
+
+def test_a_guide_does_not_loop():
+    model = Chain({(START, A): 1, (A, B): 0.4, (A, END): 0.6, (B, A): 1})
+    found = translate(model, [[C, END]], [([A, B, A, END], [1, 1, 1, 0])], beam=1, repeat_penalty=0)
+    assert found.target.to_list() == [[A, B, A, END]]
 
 
 def test_length_and_coverage_are_the_best_hypothesiss():

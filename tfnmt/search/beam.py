@@ -116,7 +116,7 @@ class BeamSearch:
             pending=tf.tile(task.constraints.pending(), [1, self.beam, 1]),
             row=tf.broadcast_to(sentences.numbers, shape),
         )
-        state = RowState(self.first_state, tf.zeros_like(sentences.guides.weights), History.empty(self.batch))
+        state = RowState(self.first_state, sentences.guides.nothing_copied(), History.empty(self.batch))
         return sentences, beams, state
 
     def step(self, sentences: Sentences, written: tf.Tensor, beams: Beams, state: RowState) -> tuple[Beams, RowState]:

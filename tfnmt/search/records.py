@@ -6,7 +6,7 @@ import tensorflow as tf
 
 from tfnmt.search.candidates import Candidates
 from tfnmt.search.constraints import Constraints
-from tfnmt.search.guides import BatchGuides
+from tfnmt.search.guides import BatchGuides, Copied
 from tfnmt.search.repeats import History, RepeatGuard
 
 
@@ -62,7 +62,7 @@ class RowState(NamedTuple):
     """What the last step computed for its live hypotheses. Every tensor is [rows, ...]."""
 
     decoder: Any  # the model's
-    copied: tf.Tensor  # [rows, places], see `BatchGuides`
+    copied: Copied
     history: History
 
 

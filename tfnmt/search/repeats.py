@@ -22,7 +22,7 @@ from tfnmt.base.writing_systems import UNSPACED
 
 STEM_LETTERS = 5
 LONG_LETTERS = 4  # a character of Chinese counts as two
-FRESH, STALE = 0.4, 0.8  # the shares between which staleness rises
+FRESH, STALE = 0.3, 0.75  # the shares between which staleness rises
 MIXER = 1_000_003  # hashes two stems into one key
 
 
