@@ -26,15 +26,8 @@ def parse(argv: Sequence[str] | None) -> tuple[argparse.Namespace, dict[str, Any
     add("--input", type=Path, metavar="PATH", help="text, PO, XLIFF, JSON or a folder (default: standard input)")
     add("--output", type=Path, metavar="PATH", help="a file, or a folder for a folder (default: standard output)")
     add("--glossary", type=Path, metavar="FILE", help="CSV or TSV of terms and their required translations")
-    add(
-        "--memory",
-        type=Path,
-        nargs="+",
-        action="extend",
-        default=[],
-        metavar="PATH",
-        help="approved translations, in any files or folders that fit reads; the last one named wins",
-    )
+    paths: dict[str, Any] = {"type": Path, "nargs": "+", "action": "extend", "default": [], "metavar": "PATH"}
+    add("--memory", **paths, help="approved translations, in files or folders that fit reads; the last named wins")
     add("--replace-fuzzy", action="store_true", help="redo fuzzy PO entries and unconfirmed XLIFF segments too")
     add("--min-confidence", type=float, default=0.0, metavar="X", help="leave out drafts below this, from 0 to 1")
     add("--n-best", type=int, metavar="N", help="write JSON Lines, with confidence and up to N scored translations")

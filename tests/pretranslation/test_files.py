@@ -1,10 +1,14 @@
 import gzip
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.documents import Model, catalogue, unit, version_1
 from tfnmt.base.errors import UserError
 from tfnmt.client.batching import as_rows
+from tfnmt.formats.pairs import read_pairs
+from tfnmt.inference.results import Draft
 from tfnmt.pretranslation import drafting
 from tfnmt.pretranslation.document import Options
 from tfnmt.pretranslation.files import fill_file, fill_tree, mirrored
@@ -33,6 +37,18 @@ def test_a_failure_leaves_the_previous_output_whole(write, tmp_path):
     with pytest.raises(ZeroDivisionError):
         fill_file(write("a.po", ENTRY), output, Model(lambda text: 1 / 0), Options())
     assert (output.read_text(), names_under(tmp_path)) == ("previous", ["a.po", "out.po"])
+
+
+@given(st.text("ab猫😀 \"'\\\n\t\u2028#&<>]", max_size=120).map(lambda text: f"({text})"))
+def test_any_translation_is_read_back_as_it_was_written(tmp_path_factory, text):
+    folder, model = tmp_path_factory.mktemp("written"), Model(lambda _: Draft(text, 1.0, None, "known"))
+    documents = {"a.po": ENTRY, "a.xlf": version_1(unit("cat", attributes=" xml:space='preserve'"))}
+    for name, content in documents.items():
+        path = folder / name
+        path.write_text(content)
+        fill_file(path, path, model, EN_ZH)
+        path.write_bytes(path.read_bytes().replace(b"#, fuzzy", b"#").replace(b"needs-review-translation", b"final"))
+        assert read_pairs([path]) == [("cat", text)]
 
 
 def test_an_entry_that_is_too_long_is_left_and_the_rest_are_filled(fill):

@@ -123,6 +123,12 @@ def test_a_target_that_lacks_marks_gets_those_of_the_source(fill, target):
     assert counts == {"new": 2, "unsafe": 1}
 
 
+def test_redoing_our_draft_spares_a_person_s_sentence_in_the_same_unit(fill):
+    rest = f"<seg-source>{marks('A.', 'B.')}</seg-source><target>{marks('甲。', '')}</target>"
+    output, _ = fill("a.xlf", version_1(unit("A. B.", rest)))
+    assert fill("a.xlf", output, replace_fuzzy=True) == (output, {"new": 1, "translated": 1})
+
+
 def test_memoq_s_status_and_lock_are_heeded_and_written(fill):
     locked = unit("dog", "<target/>", " mq:status='NotStarted' mq:locked='locked'")
     output, counts = fill("a.mqxliff", version_1(unit("cat", "<target/>", " mq:status='NotStarted'") + locked))

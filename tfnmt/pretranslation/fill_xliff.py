@@ -58,7 +58,7 @@ class XliffDocument(Document[Pending]):
             return Outcome.LOCKED
         if not text.strip():
             return Outcome.BLANK
-        if segment.state is State.FINISHED:
+        if segment.state is State.FINISHED or (segment.state is State.DRAFT and is_beside_our_drafts(segment)):
             return Outcome.TRANSLATED
         return Outcome.FUZZY if segment.state is State.DRAFT and not self.options.replace_fuzzy else None
 
@@ -78,6 +78,12 @@ class XliffDocument(Document[Pending]):
                 name = "trgLang" if section is self.root else "target-language"
                 self.editor.set_attributes(section, {name: self.options.target_lang})
         return self.editor.result()
+
+
+def is_beside_our_drafts(segment: Segment) -> bool:
+    """In 1.2 a whole unit has one state, so our draft of one sentence marks a person's next to it too."""
+    drafted = {found.get("mid") for found in segment.unit.iterfind(f"{{*}}alt-trans[@origin='{ORIGIN}']")}
+    return bool(drafted) and segment.source.get("mid") not in drafted
 
 
 def percent(share: float) -> str:
