@@ -15,6 +15,7 @@ EXPORTS = {
     "Decoder": "model.decoder",
     "Encoder": "model.encoder",
     "Seq2Seq": "model.seq2seq",
+    "beam_search": "search.decoding",
     "export_model": "exporting.saved_model",
     "load_corpus": "data.corpus",
     "train": "training.workflow",

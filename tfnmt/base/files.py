@@ -1,13 +1,11 @@
 """Writes that spare the inputs, and that a crash or a full disk cannot leave half done."""
 
 import errno
-import json
 import os
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from tfnmt.base.errors import UserError
 
@@ -118,12 +116,3 @@ def explaining_full_disk(*folders: Path) -> Iterator[None]:
             f"The disk is full, so {' or '.join(map(str, folders))} could not be written. "
             "What was saved before is whole: free some space, and run the same command again."
         ) from error
-
-
-def write_json(path: Path, value: Any) -> None:
-    with replacing(path) as draft:
-        draft.write_text(json.dumps(value, ensure_ascii=False, indent=1) + "\n", "utf-8")
-
-
-def read_json(path: Path) -> Any:
-    return json.loads(path.read_text("utf-8"))
