@@ -74,7 +74,8 @@ class SearchableModel:
             bias = tf.concat([bias, own_bias], axis=1) + columns.offsets
 
         def step(tokens: tf.Tensor, state: Any, memory: SearchMemory, rows: LiveRows) -> tuple:
-            gates = model.decoder.input_gates(model.embedding(tokens))
+            distinct, index = tf.unique(tokens)  # in a full batch, about half of the rows share a token with another
+            gates = tf.gather(model.decoder.input_gates(model.embedding(distinct)), index)
             attentional, state, attention = model.decoder.step(gates, state, memory.decoder, grouping=rows)
             features = model.output_layer.features(attentional)  # [rows, embedding]
             logits = tf.matmul(features, shared_table)

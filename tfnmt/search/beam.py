@@ -27,7 +27,7 @@ from tfnmt.search.repeats import History
 POSSIBLE = IMPOSSIBLE / 2  # all that can be is above this
 NO_MARGIN = -POSSIBLE / 2
 LOOKAHEAD = 3  # a contender must beat the best finished hypothesis if this many more tokens cost nothing
-STAYING_SHARE = 0.6  # finished sentences leave the batch once no more than this share of it is unfinished
+STAYING_SHARE = 0.75  # finished sentences leave the batch once no more than this share of it is unfinished
 
 
 class BeamSearch:
@@ -139,8 +139,8 @@ class BeamSearch:
         guard = self.task.repeat_guard
         if guard and self.config.repeat_penalty:
             history = guard.extend(history, last)
-            candidates, multiplicity = take((sentences.candidates, sentences.multiplicity), rows.sentence)
-            words = tf.gather(candidates, word_columns, batch_dims=1)
+            words = rows.by_row(tf.gather(sentences.candidates, rows.by_sentence(word_columns), batch_dims=1))
+            multiplicity = tf.gather(sentences.multiplicity, rows.sentence)
             excess = guard.excess(words, history, attention, rows.by_row(beams.hypotheses.coverage), multiplicity)
             word_gains -= self.config.repeat_penalty * excess
 

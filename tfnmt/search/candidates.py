@@ -3,7 +3,7 @@
 They are the columns of its softmax. All but the last part are shared by all sentences, and so are one product.
 
     | by id | blanks | background | common words | the sentence's own words |
-    |<------- the head --------->|<------- words, in blocks of 32 --------->|
+    |<------- the head --------->|<------- words, in blocks of 16 --------->|
 
 END and the spans are their own columns. The background is never chosen. It stands in the softmax's denominator for
 all that a sentence may not write, without which a model at a loss would look sure of itself.
@@ -20,8 +20,8 @@ from tfnmt.model.searching import Columns
 from tfnmt.search.kinds import BLANK, WORD
 from tfnmt.text.shortlist import Shortlist
 
-BLOCK = 32
-BACKGROUND_SAMPLE = 200
+BLOCK = 16
+BACKGROUND_SAMPLE = 100
 
 
 class Candidates(NamedTuple):
@@ -38,7 +38,7 @@ class Candidates(NamedTuple):
         rows, skipped = tf.shape(log_probs)[0], self.head // BLOCK
         blocks = tf.reshape(log_probs, [rows, -1, BLOCK])
         maxima = tf.reduce_max(blocks, axis=2)[:, skipped:]
-        chosen = tf.math.top_k(maxima, tf.minimum(count, tf.shape(maxima)[1])).indices + skipped
+        chosen = tf.math.top_k(maxima, tf.minimum(count, tf.shape(maxima)[1]), sorted=False).indices + skipped
         best, places = tf.math.top_k(tf.reshape(tf.gather(blocks, chosen, batch_dims=1), [rows, -1]), count)
         return best, tf.gather(chosen, places // BLOCK, batch_dims=1) * BLOCK + places % BLOCK
 

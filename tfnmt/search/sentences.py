@@ -17,7 +17,7 @@ from tfnmt.search.records import Hypotheses, Task
 from tfnmt.search.repeats import RepeatGuard, stem_table
 from tfnmt.text.vocabulary import Vocabulary
 
-SEARCH_TOKENS = 1500  # source tokens searched at once
+SEARCH_TOKENS = 1000  # source tokens searched at once
 
 
 class SearchResult(NamedTuple):
