@@ -18,7 +18,7 @@ from tfnmt.base.errors import UserError
 from tfnmt.inference.contract import Arrays
 
 WARM_UP = Path("assets.extra/tf_serving_warmup_requests")
-# Even in an interruptible session, up to this much text runs on the caller's own thread. It is over soon in any
+# Even in a server, up to this much text runs on the caller's own thread. It is over soon in any
 # case, and so never waits for the pool of threads that long texts share.
 INLINE_BYTES = 4000
 CALLER_THREAD = -1  # in place of a pool's number or size
@@ -35,14 +35,17 @@ class LoadedExport:
     """One version's folder, ready to be called from any number of threads.
 
     Search's operations are so small that handing them from thread to thread costs more than it gains. So each call
-    runs on its caller's thread, and batches run side by side. Only the slower executor that `interruptible`
-    chooses can stop a call at a deadline.
+    runs on its caller's thread, and batches run side by side.
+
+    With `for_server`, a somewhat slower executor is used, which can stop a call at its deadline. And all of a
+    signature's outputs are computed, whichever are asked for: each new choice of them would cost seconds and memory
+    to optimise, while callers wait.
     """
 
-    def __init__(self, version: Path, interruptible: bool = False) -> None:
-        self.version, self.interruptible = version, interruptible
+    def __init__(self, version: Path, for_server: bool = False) -> None:
+        self.version, self.for_server = version, for_server
         config = tf.compat.v1.ConfigProto(intra_op_parallelism_threads=1, device_count={"GPU": 0})
-        if not interruptible:
+        if not for_server:
             config.inter_op_parallelism_threads = CALLER_THREAD
             config.experimental.executor_type = "SINGLE_THREADED_EXECUTOR"
         self.session = tf.compat.v1.Session(graph=tf.Graph(), config=config)
@@ -61,18 +64,20 @@ class LoadedExport:
     ) -> Arrays:
         """All of the signature's outputs, unless some are named.
 
-        If interruptible, work on more than INLINE_BYTES stops with `tf.errors.DeadlineExceededError` after `seconds`.
+        In a server, work on more than INLINE_BYTES stops with `tf.errors.DeadlineExceededError` after `seconds`.
         """
         known = self.signatures[signature]
-        fetches = {name: known.outputs[name].name for name in outputs or known.outputs}
+        wanted = outputs or list(known.outputs)
+        fetches = {name: known.outputs[name].name for name in (known.outputs if self.for_server else wanted)}
         feeds = {known.inputs[name].name: values for name, values in inputs.items()}
         options = tf.compat.v1.RunOptions()
-        if self.interruptible:
+        if self.for_server:
             if text_bytes(inputs).sum() <= INLINE_BYTES:
                 options.inter_op_thread_pool = CALLER_THREAD
             elif seconds is not None:
                 options.timeout_in_ms = max(1, math.ceil(1000 * seconds))
-        return self.session.run(fetches, feeds, options)
+        found = self.session.run(fetches, feeds, options)
+        return {name: found[name] for name in wanted}
 
     def warm_up(self) -> None:
         """The first call of each signature optimises its graph."""

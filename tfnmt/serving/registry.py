@@ -54,7 +54,7 @@ class Registry:
             return False
         try:
             card = read_card(version)
-            export = LoadedExport(version, interruptible=True)
+            export = LoadedExport(version, for_server=True)
             export.warm_up()
         except Exception as error:  # whatever is wrong with it, the old version must go on serving
             self.failures = self.failures | {version: Failure(str(error), contents)}

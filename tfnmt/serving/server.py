@@ -1,9 +1,10 @@
 """Puts the parts together: a server of a folder of exports, or a gateway to models that TF Serving holds."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from tfnmt.base.console import note
 from tfnmt.base.errors import UserError
 from tfnmt.base.runtime import cores
 from tfnmt.client.remote import RemoteModel
@@ -31,6 +32,12 @@ def watched(folder: Path) -> Registry:
     return registry
 
 
+def note_unknown_languages(models: Mapping[str, Served]) -> None:
+    for name, served in models.items():
+        if not (served.source_lang and served.target_lang):
+            note(f"/translate cannot offer {name}, which was trained without both --source-lang and --target-lang.")
+
+
 @contextmanager
 def server(registry: Registry, config: ServerConfig) -> Iterator[list[str]]:
     """Serve over gRPC, and HTTP if it has a port. Gives each model's gRPC address, and then the HTTP one."""
@@ -41,6 +48,7 @@ def server(registry: Registry, config: ServerConfig) -> Iterator[list[str]]:
         if config.http_port is not None:
             routes = rest_routes(service, batcher) + libretranslate_routes(lambda: registry.live, batcher)
             port = listening.enter_context(serving_http(routes, config, DRAIN_SECONDS))
+            note_unknown_languages(registry.live)
             addresses.append(f"http://{config.address(port)}")
         yield addresses
 
@@ -58,4 +66,5 @@ def gateway(addresses: Sequence[str], config: ServerConfig, client: ClientConfig
             models[model.spec["name"]] = Served(model, *Translator(model).languages)
         routes = libretranslate_routes(lambda: models, Batcher(GATEWAY_WORKERS, config))
         port = listening.enter_context(serving_http(routes, config, DRAIN_SECONDS))
+        note_unknown_languages(models)
         yield [f"http://{config.address(port)}"]

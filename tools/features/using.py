@@ -68,7 +68,9 @@ def lines(bench: Bench, models: Models) -> Cases:
         return models.loaded(models.exported())
 
     def calling(method: str, place: str, scale: int) -> Work:
-        return partial(getattr(models.loaded(places[place]()), method), bench.sources(LINES * scale))
+        call = getattr(models.loaded(places[place]()), method)
+        call(["A"])
+        return partial(call, bench.sources(LINES * scale))
 
     def score(scale: int) -> Work:
         exported().score(["A"], ["B"])
