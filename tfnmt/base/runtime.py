@@ -1,6 +1,6 @@
 """Starting TensorFlow quietly, with the settings that must be made before it loads.
 
-`start` and `tune_for_training` change the whole process, so only commands, tools and tests call them.
+Those change the whole process, so only commands, tools and tests call `start` and `tune_for_training`.
 The library just imports TensorFlow, and takes it as its host has set it up.
 """
 
@@ -27,6 +27,8 @@ def start(only_translating: bool = False) -> None:
     if platform.machine() == "x86_64":
         # oneDNN pays in training. Search meets so many shapes that it only spends time and memory on kernels.
         os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0" if only_translating else "1")
+    if only_translating:
+        keep_freed_memory(64 << 20)
     with tempfile.TemporaryFile() as chatter:
         sys.stderr.flush()
         terminal = os.dup(2)
@@ -51,11 +53,15 @@ def tune_for_training() -> None:
     """Call before TensorFlow's first operation."""
     # A recurrent step's operations are small, so it pays more to run two at once than to share each out.
     os.environ.setdefault("TF_NUM_INTRAOP_THREADS", str(max(1, cores() // 2)))
-    # By default glibc hands each large tensor back to the kernel, and the next step faults it in again.
+    keep_freed_memory(512 << 20)
+
+
+def keep_freed_memory(most_bytes: int) -> None:
+    """By default glibc hands each large tensor back to the kernel, and the next step faults it in again."""
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
         libc.mallopt(M_MMAP_THRESHOLD, 32 << 20)
-        libc.mallopt(M_TRIM_THRESHOLD, 512 << 20)
+        libc.mallopt(M_TRIM_THRESHOLD, most_bytes)
 
 
 def cores() -> int:

@@ -1,6 +1,6 @@
 """Writes a SavedModel, checks it, and only then gives it a version number, by an atomic rename."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -42,11 +42,19 @@ def write_saved_model(
         sources.save((folder / CARD).parent)
     with tf.io.TFRecordWriter(str(folder / WARM_UP)) as writer:
         for name in functions:
-            log = prediction_log_pb2.PredictionLog()
-            log.predict_log.request.model_spec.signature_name = name
-            for key, values in plain_inputs(name, PROBES).items():
-                log.predict_log.request.inputs[key].CopyFrom(tf.make_tensor_proto(values))
-            writer.write(log.SerializeToString())
+            writer.write(warm_up_request(name))
+        # A server optimises the graph anew for each set of outputs, and these are what a client's drafts ask for.
+        writer.write(warm_up_request("guided", ["translations", "scores", "confidence"]))
+
+
+def warm_up_request(signature: str, outputs: Sequence[str] = ()) -> bytes:
+    log = prediction_log_pb2.PredictionLog()
+    request = log.predict_log.request
+    request.model_spec.signature_name = signature
+    request.output_filter.extend(outputs)
+    for name, values in plain_inputs(signature, PROBES).items():
+        request.inputs[name].CopyFrom(tf.make_tensor_proto(values))
+    return log.SerializeToString()
 
 
 def check(translator: GraphTranslator, folder: Path) -> None:
