@@ -14,11 +14,14 @@ import time
 from pathlib import Path
 
 import tfnmt
+from tfnmt.base import runtime
 from tfnmt.formats.lines import read_lines
 from tools.experiments import trained
 
 
 def train(arguments: argparse.Namespace) -> dict:
+    runtime.start()
+    import tensorflow as tf
     from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
 
     arguments.runs_dir.mkdir(exist_ok=True)
@@ -30,13 +33,14 @@ def train(arguments: argparse.Namespace) -> dict:
             "seconds_until_prepared": round((run.folder / "run.json").stat().st_mtime - began, 1),
             # The first stretch of steps includes building the graph.
             "target_tokens_per_second": round(
-                statistics.median(event.tensor_proto.float_val[0] for event in events[1:])
+                statistics.median(float(tf.make_ndarray(event.tensor_proto)) for event in events[1:])
             ),
         }
 
 
 def translate(arguments: argparse.Namespace) -> dict:
     lines = list(read_lines(arguments.sentences))
+    runtime.start(only_translating=True)
     translator = tfnmt.load(arguments.model)
 
     def timed(texts: list[str]) -> float:

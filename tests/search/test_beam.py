@@ -12,7 +12,7 @@ from tfnmt.config.search import SearchConfig
 from tfnmt.search.candidates import CandidateTables
 from tfnmt.search.decoding import beam_search
 from tfnmt.search.ensemble import searchable
-from tfnmt.search.forced import forced_log_probs
+from tfnmt.search.forced import forced_log_probs, forced_token_log_probs
 from tfnmt.text.shortlist import Shortlist
 
 SIZE = E + 1
@@ -72,6 +72,8 @@ def test_a_sentence_keeps_to_its_own_shortlist_in_any_batch():
         alone = search(model, size, [source], 4, tables=tables)
         assert listed(together, row) == listed(alone)
         np.testing.assert_allclose(together.scores[row], alone.scores[0], atol=1e-5)
+    forced = forced_token_log_probs(model, padded(SOURCES), tf.constant(together.tokens[:, 0]), tables)
+    np.testing.assert_allclose(np.sum(forced, axis=1), together.model_log_probs[:, 0], atol=1e-4)
 
 
 def test_a_beam_of_one_is_greedy():

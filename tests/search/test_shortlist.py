@@ -22,3 +22,14 @@ def test_each_token_keeps_its_translations_through_joining_and_saving(monkeypatc
     for token, translations in enumerate(both.translations):
         assert {0, *translations} == {0, *first.translations[token], *second.translations[token]}
     assert repr(first) == repr(learned(50)) != repr(second)
+
+
+def test_a_format_1_shortlist_is_trimmed_unless_joining_lost_its_order(tmp_path):
+    ranked = np.random.default_rng(0).integers(1, 500, (500, 32))
+    by_id = -np.sort(-ranked, axis=1)
+    for name, companions in (("ranked", ranked), ("by_id", by_id)):
+        np.savez(tmp_path / name, common=[1], companions=companions)
+    trimmed = Shortlist.load(tmp_path / "ranked.npz").translations
+    assert trimmed[-1].tolist() == ranked[-1, :12].tolist()
+    assert trimmed[0].tolist() == [*ranked[0, :3], *[0] * 9]
+    np.testing.assert_array_equal(Shortlist.load(tmp_path / "by_id.npz").translations, by_id)

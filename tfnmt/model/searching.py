@@ -44,7 +44,7 @@ class SearchMemory(NamedTuple):
     """What is fixed for each sentence."""
 
     decoder: Any
-    own_table: tf.Tensor  # [batch, embedding, own]
+    own_table: Any  # [batch, 1, own, embedding], or () when the softmax is over the whole vocabulary
     bias: tf.Tensor  # [batch, shared + own]
 
 
@@ -64,9 +64,8 @@ class SearchableModel:
         memory, state = model.decoder.initialize(encoded)
         mask = encoded.mask
 
-        # The tables are transposed here, or else they would be inside every step's product.
         shared_table, bias = model.output_layer.columns(columns and columns.shared)
-        shared_table = tf.transpose(shared_table)  # [embedding, shared]
+        shared_table = tf.transpose(shared_table)  # once here, or else inside every step's product
         own_table, bias = (), tf.tile(bias[None], [tf.shape(mask)[0], 1])
         if columns:
             own_table, own_bias = model.output_layer.columns(columns.own)
@@ -80,7 +79,8 @@ class SearchableModel:
             features = model.output_layer.features(attentional)  # [rows, embedding]
             logits = tf.matmul(features, shared_table)
             if columns:
-                vectors = tf.expand_dims(rows.by_sentence(features), 2)
+                # With so few rows to a sentence, TensorFlow multiplies vectors quicker than it does matrices.
+                vectors = tf.expand_dims(rows.by_sentence(features), 2)  # [batch, beam, 1, embedding]
                 own_logits = tf.squeeze(tf.matmul(vectors, memory.own_table, transpose_b=True), 2)
                 logits = tf.concat([logits, rows.by_row(own_logits)], axis=1)
             logits = tf.cast(logits, tf.float32) + tf.gather(memory.bias, rows.sentence)

@@ -1,1 +1,1 @@
-"""Beam search over anything that can take a step."""
+"""Beam search over anything that can take a step. Read `sentences.py`, then `beam.py` beside `records.py`."""

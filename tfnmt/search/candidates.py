@@ -25,6 +25,8 @@ BACKGROUND_SAMPLE = 100
 
 
 class Candidates(NamedTuple):
+    """A batch's candidates."""
+
     columns: Columns
     tokens: tf.Tensor  # [batch, columns]
     fixed_kinds: tf.Tensor  # [n], the kinds of the first columns: those by id, and the blanks

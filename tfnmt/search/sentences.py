@@ -33,6 +33,8 @@ class SearchResult(NamedTuple):
 
 
 class SentenceSearch(tf.Module):
+    """Holds the tables that search derives from a vocabulary. None depends on a model's weights."""
+
     def __init__(self, vocabulary: Vocabulary, config: SearchConfig) -> None:
         super().__init__()
         self.length_ratio, self.config = max(1, vocabulary.length_ratio), config
