@@ -17,7 +17,8 @@ from tfnmt.search.decoding import beam_search
 
 NAMES = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 HEIGHT, WIDTH, DIGIT, REGION = 24, 72, 8, 4  # in pixels
-FEWEST, MOST = 1, 7  # digits on a canvas
+MOST = 7  # digits on a canvas
+CURRICULUM = (1, 3, MOST, MOST)  # the most in each quarter of training; attention is slow to start on full ones
 GRID = (HEIGHT // REGION, WIDTH // REGION)
 STATE_SIZE, BATCH, STEPS = 64, 32, 1200
 SPLITS = {"training": slice(0, 1300), "validation": slice(1300, 1500), "test": slice(1500, None)}
@@ -26,21 +27,21 @@ PENALTIES, SEEDS = (0.0, 1.0), (1, 2, 3)
 
 class Canvases(NamedTuple):
     images: np.ndarray  # [canvases, HEIGHT, WIDTH, 1]
-    captions: np.ndarray  # ids [canvases, MOST + 1]
-    regions: np.ndarray  # [canvases, MOST + 1, regions], true at those that each digit overlaps
+    captions: np.ndarray  # ids [canvases, words + 1]
+    regions: np.ndarray  # [canvases, words + 1, regions], true at those that each digit overlaps
 
 
-def scatter(split: str, count: int) -> Canvases:
+def scatter(split: str, count: int, most: int = MOST, seed: int = 0) -> Canvases:
     """Canvases of one split's digits, at any height and in any columns that they do not share."""
     from sklearn.datasets import load_digits
 
-    digits, draw = load_digits(), np.random.default_rng(0)
+    digits, draw = load_digits(), np.random.default_rng(seed)
     available = np.arange(len(digits.target))[SPLITS[split]]
     images = np.zeros((count, HEIGHT, WIDTH, 1), "float32")
-    captions = np.full((count, MOST + 1), PAD, "int32")
-    regions = np.zeros((count, MOST + 1, *GRID), bool)
+    captions = np.full((count, most + 1), PAD, "int32")
+    regions = np.zeros((count, most + 1, *GRID), bool)
     for image, caption, overlapped in zip(images, captions, regions, strict=True):
-        chosen = draw.choice(available, draw.integers(FEWEST, MOST + 1))
+        chosen = draw.choice(available, draw.integers(1, most + 1))
         slack = np.sort(draw.integers(0, WIDTH - DIGIT * len(chosen) + 1, len(chosen)))
         for place, digit in enumerate(chosen):
             top, left = draw.integers(0, HEIGHT - DIGIT + 1), slack[place] + DIGIT * place
@@ -48,7 +49,7 @@ def scatter(split: str, count: int) -> Canvases:
             image[rows, columns, 0] = digits.images[digit] / 16
             overlapped[place, rows // REGION, columns // REGION] = True
         caption[: len(chosen) + 1] = [*(FIRST_ORDINARY + digits.target[chosen]), END]
-    return Canvases(images, captions, regions.reshape(count, MOST + 1, -1))
+    return Canvases(images, captions, regions.reshape(count, most + 1, -1))
 
 
 def with_columns(regions: tf.Tensor) -> tf.Tensor:
@@ -88,8 +89,10 @@ def train(doubly_stochastic: float, seed: int) -> Seq2Seq:
     model = Seq2Seq(config, image_encoder())
     rate = keras.optimizers.schedules.CosineDecay(0.0, STEPS - 50, warmup_target=0.005, warmup_steps=50)
     model.compile(keras.optimizers.Adam(rate, global_clipnorm=1.0), seed=seed)
-    images, captions, _ = scatter("training", BATCH * STEPS // 4)
-    model.fit(images, captions, batch_size=BATCH, epochs=4, verbose=0)
+    model.adapt(np.bincount([END, *range(FIRST_ORDINARY, config.vocabulary_size)]))
+    for stage, most in enumerate(CURRICULUM):
+        images, captions, _ = scatter("training", BATCH * STEPS // len(CURRICULUM), most, stage)
+        model.fit(images, captions, batch_size=BATCH, verbose=0)
     return model
 
 
