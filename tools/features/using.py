@@ -82,7 +82,7 @@ def lines(bench: Bench, models: Models) -> Cases:
 
     def dressed(template: str, scale: int) -> Work:
         texts = []
-        for number, words in enumerate(map(str.split, bench.sources(LINES // 2 * scale))):
+        for number, words in enumerate(map(str.split, bench.sources(LINES // 4 * scale))):
             start, end = words[: len(words) // 2], words[len(words) // 2 :]
             texts.append(template.format(start=" ".join(start), end=" ".join(end), number=number))
         return partial(exported().translate, texts)
@@ -106,7 +106,7 @@ def lines(bench: Bench, models: Models) -> Cases:
     yield "A paragraph of 9,900 bytes", partial(row, "^$")
     yield "The same without punctuation", partial(row, r"[^\w ]")
     for name, template in SPANS.items():
-        yield f"100 lines with {name}", partial(dressed, template)
+        yield f"50 lines with {name}", partial(dressed, template)
     yield "200 lines with a glossary of 2,000 terms", glossary
 
 
@@ -129,6 +129,7 @@ def memories(bench: Bench, models: Models) -> Cases:
         return translator
 
     def load(scale: int) -> Work:
+        with_memory("SavedModel")  # the first memory in a process pays for tracing
         translator, files = models.loaded(models.exported()), bench.aligned(ENTRIES * scale)
 
         def work() -> None:
@@ -138,7 +139,7 @@ def memories(bench: Bench, models: Models) -> Cases:
         return work
 
     def band(name: str, place: str, scale: int) -> Work:
-        return partial(with_memory(place).translate, [source for source, _ in release(bench, LINES * scale)[name]])
+        return partial(with_memory(place).translate, [source for source, _ in release(bench, LINES // 2 * scale)[name]])
 
     yield "Load a memory of 2,000 pairs", load
     yield (
@@ -146,9 +147,9 @@ def memories(bench: Bench, models: Models) -> Cases:
         once(lambda: models.export("memory", "--memory", *bench.aligned(10 * ENTRIES))),
     )
     for name in ("known", "close", "new"):
-        yield f"200 {name} lines, with a memory of 20,000", partial(band, name, "SavedModel")
+        yield f"100 {name} lines, with a memory of 20,000", partial(band, name, "SavedModel")
     for place in ("built in", "gRPC"):
-        yield f"200 close lines, with a memory of 20,000: {place}", partial(band, "close", place)
+        yield f"100 close lines, with a memory of 20,000: {place}", partial(band, "close", place)
 
 
 def write_tree(bench: Bench, name: str, pairs: list[Pair], blank: bool = False) -> Path:
@@ -166,7 +167,7 @@ def write_tree(bench: Bench, name: str, pairs: list[Pair], blank: bool = False) 
 
 
 def mixed_release(bench: Bench, scale: int) -> list[Pair]:
-    return [pair for pairs in release(bench, LINES // 2 * scale).values() for pair in pairs]
+    return [pair for pairs in release(bench, 40 * scale).values() for pair in pairs]
 
 
 def documents(bench: Bench, models: Models) -> Cases:
@@ -181,13 +182,13 @@ def documents(bench: Bench, models: Models) -> Cases:
 
     def messages(scale: int) -> Work:
         nested: dict[str, dict[str, str]] = {}
-        for number, source in enumerate(bench.sources(LINES * scale)):
+        for number, source in enumerate(bench.sources(LINES // 2 * scale)):
             nested.setdefault(f"page{number // ENTRIES_A_FILE}", {})[f"key{number}"] = source
         source = bench.write("messages.json", [json.dumps(nested, indent=2)])
         return translate(source, bench.folder / f"translated{scale}.json")
 
-    yield "`translate` of 300 entries in 15 PO files, with a memory of 2,000 in 100", folder
-    yield "`translate` of 200 JSON messages", messages
+    yield "`translate` of 120 entries in 6 PO files, with a memory of 2,000 in 100", folder
+    yield "`translate` of 100 JSON messages", messages
 
 
 def requests(bench: Bench, models: Models) -> Cases:
@@ -231,4 +232,4 @@ def scoring(bench: Bench, models: Models) -> Cases:
 
     yield "The Keras metric on 2,000 pairs", bleu
     yield "`evaluate` on two files of 1,000 lines", text_files
-    yield "`evaluate --report` on 300 entries in 15 files, with a memory of 2,000", report
+    yield "`evaluate --report` on 120 entries in 6 files, with a memory of 2,000", report
