@@ -26,7 +26,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_settings(ServerConfig)
     parser.add_settings(ClientConfig)
     arguments = parser.parse_args(argv)
-    config, client = (kind(**given_of(kind, arguments)) for kind in (ServerConfig, ClientConfig))
+    config = ServerConfig(**given_of(ServerConfig, arguments))
+    client = ClientConfig(**given_of(ClientConfig, arguments))
     folder, is_gateway = Path(arguments.models[0]), all(model.startswith("grpc://") for model in arguments.models)
     if is_gateway:
         if config.http_port is None:

@@ -49,7 +49,7 @@ class GrpcCaller:
         from tensorflow_serving.apis import predict_pb2
 
         shape = {"tensor_shape": {"dim": [{"size": len(texts)}]}}
-        inputs = {"text": shape | {"dtype": "DT_STRING", "string_val": [text.encode() for text in texts]}}
+        inputs: dict = {"text": shape | {"dtype": "DT_STRING", "string_val": [text.encode() for text in texts]}}
         if beam_size:
             inputs["beam_size"] = shape | {"dtype": "DT_INT32", "int_val": [beam_size] * len(texts)}
         spec = {"name": self.model, "signature_name": "detailed" if beam_size else ""}

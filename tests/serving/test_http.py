@@ -92,7 +92,7 @@ BAD = {
     "beam": (PREDICT, {"instances": [{"text": "a", "beam_size": 2**40}], "signature_name": "detailed"}, 400),
     "rows": (PREDICT, {"instances": ["a"] * 257}, 400),
     "work": (PREDICT, {"instances": ["a" * 100_000] * 11}, 400),
-    "body": (PREDICT, b" " * (16 << 20) + b"{}", 413),
+    "body": (PREDICT, b" " * 8_000_000 + b"{}", 413),
     "no q": ("/translate", {"source": "en", "target": "zh"}, 400),
     "no target": ("/translate?q=a&source=en", None, 400),
     "languages": ("/translate", FIELDS | {"target": "zh-TW"}, 400),

@@ -20,7 +20,7 @@ from tfnmt.inference.contract import Arrays
 ADDRESS = re.compile(
     r"grpc://(?P<server>[^/]+)/(?P<name>[^/]+)(?:/versions/(?P<version>\d{1,18})|/labels/(?P<label>[^/]+))?/?"
 )
-SERVICE_CONFIG = {"loadBalancingConfig": [{"round_robin": {}}]}  # over all the addresses of one name
+SERVICE_CONFIG: dict = {"loadBalancingConfig": [{"round_robin": {}}]}  # over all the addresses of one name
 OPTIONS = [
     ("grpc.service_config", json.dumps(SERVICE_CONFIG)),
     ("grpc.max_receive_message_length", -1),

@@ -32,7 +32,7 @@ class ServerConfig(Config):
     @property
     def max_message_bytes(self) -> int:
         """Room for the most text allowed, however it is escaped."""
-        return min(max(16 << 20, 8 * self.max_request_bytes), 2**31 - 1)
+        return min(max(1 << 20, 8 * self.max_request_bytes), 2**31 - 1)
 
     def address(self, port: int) -> str:
         return f"[{self.host}]:{port}" if ":" in self.host else f"{self.host}:{port}"

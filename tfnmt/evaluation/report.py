@@ -92,7 +92,8 @@ def close_look(evaluation: Evaluation, scored: Scored, result: Result) -> list[s
 
     # Of equally bad strings, the longest say the most.
     wrong = np.flatnonzero(~scored.exact & (evaluation.lengths > 0))
-    order = np.lexsort((-evaluation.lengths[wrong], [scored.chrf.of([number]) for number in wrong]))
+    chrf = np.array([scored.chrf.of([number]) for number in wrong.tolist()])
+    order = np.lexsort((-evaluation.lengths[wrong], chrf))
     parts += ["<h3>The worst strings, by chrF</h3>", examples(test, system, wrong[order])]
     for title, sizes in (("Likely repeats", scored.repeats), ("Likely omissions", scored.omissions)):
         found = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]

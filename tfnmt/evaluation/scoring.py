@@ -133,7 +133,7 @@ class Evaluation:
 
     def result(self, scored: Scored) -> Result:
         first, bleu, trained_on = self.scored[0], scored.bleu.whole, scored.system.trained_on
-        is_partly_trained = trained_on is not None and 0 < trained_on.sum() < len(trained_on)
+        untrained = np.flatnonzero([] if trained_on is None else ~trained_on)
         bands = {
             name: Band(**vars(scored.part(strings)), copy_exact=exact, copy_chrf=chrf)
             for name, (strings, exact, chrf) in self.copying.items()
@@ -156,6 +156,6 @@ class Evaluation:
             repeats=int(np.count_nonzero(scored.repeats)),
             omissions=int(np.count_nonzero(scored.omissions)),
             trained_on=None if trained_on is None else int(trained_on.sum()),
-            not_trained_on=scored.part(np.flatnonzero(np.logical_not(trained_on))) if is_partly_trained else None,
+            not_trained_on=scored.part(untrained) if 0 < len(untrained) < len(self.references) else None,
             bands=bands or None,
         )

@@ -81,7 +81,8 @@ def name_of(code: str) -> str:
 
 def listing(models: Mapping[str, Served]) -> list[dict[str, Any]]:
     """Target languages are listed too, since Weblate looks for both sides among the codes."""
-    names, targets = {}, dict[str, set[str]]()
+    names: dict[str, str] = {}
+    targets: dict[str, set[str]] = {}
     for _, source_lang, target_lang in models.values():
         if source_lang and target_lang:
             for code in codes_of(source_lang):

@@ -184,8 +184,8 @@ def documents(bench: Bench, models: Models) -> Cases:
         nested: dict[str, dict[str, str]] = {}
         for number, source in enumerate(bench.sources(LINES // 2 * scale)):
             nested.setdefault(f"page{number // ENTRIES_A_FILE}", {})[f"key{number}"] = source
-        source = bench.write("messages.json", [json.dumps(nested, indent=2)])
-        return translate(source, bench.folder / f"translated{scale}.json")
+        path = bench.write("messages.json", [json.dumps(nested, indent=2)])
+        return translate(path, bench.folder / f"translated{scale}.json")
 
     yield "`translate` of 120 entries in 6 PO files, with a memory of 2,000 in 100", folder
     yield "`translate` of 100 JSON messages", messages
