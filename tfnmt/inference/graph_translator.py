@@ -52,7 +52,8 @@ class GraphTranslator:
         self.search = SentenceSearch(vocabulary, config)
         self.translate = tf.function(self._translate, input_signature=[TEXT, NUMBERS, FLAG], autograph=False)
         self.guided = tf.function(self._guided, input_signature=[TEXT, NUMBERS, FLAG, MATCHES_SPEC], autograph=False)
-        # Both call these, so that an export holds one trace of each.
+        # These have several callers, and an export holds one trace of each.
+        self.encode_pairs = tf.function(self.pipeline.encode_pairs, input_signature=[TEXT, TEXT, FLAG], autograph=False)
         self.read = tf.function(self._read, autograph=False)
         self.search_and_write = tf.function(self._search_and_write, autograph=False)
 
@@ -91,7 +92,7 @@ class GraphTranslator:
     def _guided(self, text: tf.Tensor, beam_size: tf.Tensor, detailed: tf.Tensor, matches: Matches) -> Translated:
         """As `translate`, drawn towards the translations of each row's `matches`."""
         document, too_long = self.read(text)
-        guides = guides_of(self.model, partial(self.pipeline.encode_pairs, drop_strays=True), document, matches)
+        guides = guides_of(self.model, partial(self.encode_pairs, drop_strays=True), document, matches)
         return self.search_and_write(document, too_long, beam_size, detailed, guides)
 
     def _read(self, text: tf.Tensor) -> tuple[Document, tf.Tensor]:
@@ -118,7 +119,7 @@ class GraphTranslator:
     def score(self, source: tf.Tensor, target: tf.Tensor) -> tf.Tensor:
         """log P(target | source) [batch] of whole pairs. One past the size limits gets IMPOSSIBLE."""
         fits = tf.maximum(tf.strings.length(source), tf.strings.length(target)) <= MAX_ROW_BYTES
-        sides = self.pipeline.encode_pairs(tf.where(fits, source, ""), tf.where(fits, target, ""))
+        sides = self.encode_pairs(tf.where(fits, source, ""), tf.where(fits, target, ""), False)
         lengths = tf.cast(tf.maximum(*(side.row_lengths() for side in sides)), tf.int32)
         scored = tf.where(fits & (lengths <= MAX_SCORED_TOKENS))
 
