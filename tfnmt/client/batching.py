@@ -44,20 +44,30 @@ def check_sizes(rows: Iterable[bytes], numbers: Iterable[int], noun: str = "Text
 
 
 def in_batches(
-    call: Callable[[Arrays], Sequence[Result]], inputs: Arrays, in_flight: int, sized: Sequence[str] = ("text",)
+    call: Callable[[Arrays], Sequence[Result]],
+    inputs: Arrays,
+    in_flight: int,
+    sized: Sequence[str] = ("text",),
+    groups: np.ndarray | None = None,
 ) -> list[Result]:
     """`call` on batches of the distinct rows of `inputs`, `in_flight` at a time, with a result for every row.
-    The rows of a batch have about as many bytes in the `sized` inputs."""
+
+    The rows of a batch have about as many bytes in the `sized` inputs, and the same value in `groups` [rows].
+    """
     columns = (column.tolist() if column.ndim == 1 else map(tuple, column.tolist()) for column in inputs.values())
     firsts: dict[tuple, int] = {}
     first_like = [firsts.setdefault(row, index) for index, row in enumerate(zip(*columns, strict=True))]
     sizes = {index: sum(len(inputs[name][index]) for name in sized) for index in firsts.values()}
 
     batches: list[list[int]] = []
+    filling: dict[object, list[int]] = {}  # each group's last batch
     for index in sorted(sizes, key=lambda index: -sizes[index]):
-        if not batches or len(batches[-1]) >= min(BATCH_ROWS, BATCH_BYTES // max(1, sizes[batches[-1][0]])):
-            batches.append([])
-        batches[-1].append(index)
+        group = None if groups is None else groups[index]
+        batch = filling.get(group)
+        if not batch or len(batch) >= min(BATCH_ROWS, BATCH_BYTES // max(1, sizes[batch[0]])):
+            batch = filling[group] = []
+            batches.append(batch)
+        batch.append(index)
 
     def call_on(batch: list[int]) -> Sequence[Result]:
         return call({name: column[batch] for name, column in inputs.items()})

@@ -16,7 +16,7 @@ from tfnmt.config.search import SearchConfig
 from tfnmt.formats.terms import read_glossary
 from tfnmt.inference.contract import CROWDED, Arrays, plain_inputs
 from tfnmt.inference.results import Detail, Draft, Hypothesis, confidence_in, unpack
-from tfnmt.memory.similarity import NO_FORM
+from tfnmt.memory.similarity import GUIDING, NO_FORM
 
 if TYPE_CHECKING:  # TensorFlow is imported only where it is needed
     from tfnmt.memory.lookup import Memory
@@ -215,7 +215,9 @@ class Translator:
                 (details[row],) = unpack(self.model.predict(signature, {name: x[[row]] for name, x in batch.items()}))
             return details
 
-        details = in_batches(fully if in_detail else briefly, inputs, self.in_flight)
+        # A batch pays for guidance as a whole, so texts that have none go together.
+        is_guided = matches.similarity[:, 0] >= GUIDING if matches else None
+        details = in_batches(fully if in_detail else briefly, inputs, self.in_flight, groups=is_guided)
         if not all(detail.hypotheses and detail.hypotheses[0].score > IMPOSSIBLE / 2 for detail in details):
             raise UserError(REFUSED)
         return details

@@ -19,7 +19,7 @@ from tfnmt.memory.plan import Outcome, summed_scores
 from tfnmt.memory.similarity import MATCHES
 from tfnmt.model.seq2seq import Seq2Seq
 from tfnmt.search.ensemble import searchable
-from tfnmt.search.forced import forced_log_probs
+from tfnmt.search.forced import forced_log_probs, forced_token_log_probs
 from tfnmt.search.guides import Guides
 from tfnmt.search.sentences import SentenceSearch
 from tfnmt.text.pipeline import Document, Pipeline
@@ -92,7 +92,9 @@ class GraphTranslator:
     def _guided(self, text: tf.Tensor, beam_size: tf.Tensor, detailed: tf.Tensor, matches: Matches) -> Translated:
         """As `translate`, drawn towards the translations of each row's `matches`."""
         document, too_long = self.read(text)
-        guides = guides_of(self.model, partial(self.encode_pairs, drop_strays=True), document, matches)
+        score = partial(forced_token_log_probs, self.model, tables=self.search.tables)
+        with self.model.weights_read_once():
+            guides = guides_of(score, partial(self.encode_pairs, drop_strays=True), document, matches)
         return self.search_and_write(document, too_long, beam_size, detailed, guides)
 
     def _read(self, text: tf.Tensor) -> tuple[Document, tf.Tensor]:

@@ -18,14 +18,12 @@ import tensorflow as tf
 from tfnmt.base.graph_loops import in_batches
 from tfnmt.base.ids import FIRST_VALUE, PAD, RESERVED, START
 from tfnmt.memory.matches import Matches
-from tfnmt.search.forced import forced_token_log_probs
+from tfnmt.memory.similarity import GUIDING
 from tfnmt.search.guides import Guides
-from tfnmt.search.interface import Searchable
 from tfnmt.text.pieces import when_any
 from tfnmt.text.pipeline import Document
 
 STRENGTH, POWER, TOLERANCE = 4.0, 1.5, 3.0
-LEAST_SIMILARITY = 0.5
 MOST_BEHIND = 0.1  # a match that is so much less similar than the best one does not guide
 
 # Any caller may send matches, so the work that they cause is bounded.
@@ -34,6 +32,7 @@ MOST_SENTENCES = 8  # of a row, since each is weighed against all of the row's m
 MOST_LENGTH_RATIO = 6  # of either side of a match to its sentence, in tokens
 SCORED_TOKENS = 1_000  # at once
 
+TokenScorer = Callable[[tf.Tensor, tf.Tensor], tf.Tensor]  # from source and target ids to each token's log-probability
 PairEncoder = Callable[[tf.Tensor, tf.Tensor], tuple[tf.RaggedTensor, tf.RaggedTensor]]
 
 
@@ -55,11 +54,11 @@ class GuideTokens(NamedTuple):
         return Guides(tokens, tokens.with_values(self.weight))
 
 
-def guides_of(model: Searchable, encode_pairs: PairEncoder, document: Document, matches: Matches) -> Guides:
+def guides_of(score: TokenScorer, encode_pairs: PairEncoder, document: Document, matches: Matches) -> Guides:
     """A row of guides for each sentence of `document`, from the `matches` [rows, MATCHES] of its row."""
     counts = tf.math.unsorted_segment_sum(tf.ones_like(document.row), document.row, tf.shape(matches.source)[0])
     sizes = tf.maximum(tf.strings.length(matches.source), tf.strings.length(matches.target))
-    is_used = matches.similarity >= tf.maximum(LEAST_SIMILARITY, matches.similarity[:, :1] - MOST_BEHIND)
+    is_used = matches.similarity >= tf.maximum(GUIDING, matches.similarity[:, :1] - MOST_BEHIND)
     is_used &= (sizes <= MOST_BYTES) & (counts[:, None] <= MOST_SENTENCES)
 
     def weigh() -> GuideTokens:
@@ -72,7 +71,7 @@ def guides_of(model: Searchable, encode_pairs: PairEncoder, document: Document, 
 
         def weigh_batch(numbers: tf.Tensor) -> GuideTokens:
             guides = tf.gather(kept, numbers)
-            tokens, shares = weighed(model, *(tf.gather(side, guides).to_tensor() for side in (old, new, target)))
+            tokens, shares = weighed(score, *(tf.gather(side, guides).to_tensor() for side in (old, new, target)))
             weights = STRENGTH * tf.gather(match.similarity, guides)[:, None] ** POWER * shares
             # With START in front, a guide's first token continues what every hypothesis has copied.
             tokens = tf.pad(tokens, [[0, 0], [1, 0]], constant_values=START)
@@ -80,22 +79,21 @@ def guides_of(model: Searchable, encode_pairs: PairEncoder, document: Document, 
             owner = tf.gather(tf.gather(sentence, guides), places[:, 0])
             return GuideTokens(tf.gather_nd(tokens, places), tf.gather_nd(weights, places), owner)
 
-        with model.weights_read_once():
-            lengths = tf.cast(tf.gather(lengths, kept), tf.int32)
-            found = GuideTokens(*in_batches(weigh_batch, lengths, SCORED_TOKENS, (tf.int32, tf.float32, tf.int32))[1])
+        lengths = tf.cast(tf.gather(lengths, kept), tf.int32)
+        found = GuideTokens(*in_batches(weigh_batch, lengths, SCORED_TOKENS, (tf.int32, tf.float32, tf.int32))[1])
         order = tf.argsort(found.sentence, stable=True)
         return GuideTokens(*(tf.gather(field, order) for field in found))
 
     return when_any(is_used, weigh, GuideTokens.none()).by_sentence(document)
 
 
-def weighed(model: Searchable, old: tf.Tensor, new: tf.Tensor, target: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+def weighed(score: TokenScorer, old: tf.Tensor, new: tf.Tensor, target: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     """The translation `target` of the source `old`, as a guide for the source `new`: its tokens, and how far each
     still holds, from 0 to 1. All are [guides, tokens]."""
     tokens, is_stray = renumbered(old, new, target)
     width = tf.maximum(tf.shape(old)[1], tf.shape(new)[1])
     sources = tf.concat([tf.pad(side, [[0, 0], [0, width - tf.shape(side)[1]]]) for side in (old, new)], axis=0)
-    before, after = tf.split(forced_token_log_probs(model, sources, tf.concat([target, tokens], axis=0)), 2)
+    before, after = tf.split(score(sources, tf.concat([target, tokens], axis=0)), 2)
     return tokens, tf.where(is_stray, 0.0, tf.minimum(1.0, TOLERANCE * tf.exp(tf.minimum(after - before, 0.0))))
 
 
