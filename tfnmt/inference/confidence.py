@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from tfnmt.inference.records import Translated
 from tfnmt.memory.matches import Matches
-from tfnmt.memory.similarity import NEAREST
+from tfnmt.memory.similarity import GUIDING, NEAREST
 
 Calibration = Mapping[str, float]  # a coefficient for each sign
 
@@ -25,23 +25,26 @@ class Signs(NamedTuple):
     shortfall: tf.Tensor  # how much shorter it is than usual for such a source, as a logarithm
     coverage: tf.Tensor  # the share of the source that had attention
     guidance: tf.Tensor  # how much guides raised the mean token's probability
-    similarity: tf.Tensor  # of the closest entry that guided it
+    similarity: tf.Tensor  # of the closest entry, beyond the least that guides
 
 
+# Fitted to the validation pairs of three small models: captions and interface strings into German, and a manual
+# into Chinese. The last two coefficients were fitted afterwards, with memories of the models' training pairs.
 DEFAULT_CALIBRATION: Calibration = {
-    "constant": -1.5,
-    "token_probability": 2.5,
-    "sentence_probability": 1.0,
-    "log_length": 0.1,
-    "repeats": -1.0,
-    "shortfall": -0.5,
-    "coverage": 0.0,
-    "guidance": 1.5,
-    "similarity": 0.3,
+    "constant": -2.75,
+    "token_probability": 3.9,
+    "sentence_probability": 0.7,
+    "log_length": 0.3,
+    "repeats": -1.5,
+    "shortfall": -0.7,
+    "coverage": 0.2,
+    "guidance": 2.0,
+    "similarity": 1.4,
 }
 
 
 def signs_of(translated: Translated, similarity: tf.Tensor, length_ratio: float) -> Signs:
+    """Given the `similarity` [rows] of each row's closest entry, and the usual target tokens for a source token."""
     sentences, rows = translated.sentences, tf.size(translated.too_long)
     source, target = sentences.document.source, sentences.best()
 
@@ -51,16 +54,18 @@ def signs_of(translated: Translated, similarity: tf.Tensor, length_ratio: float)
     count = tf.maximum(total(tf.ones_like(sentences.document.row)), 1)
     source_tokens, target_tokens = (tf.maximum(total(side.row_lengths()), 1) for side in (source, target))
     log_prob = total(sentences.found.model_log_prob)
+    token_probability = tf.exp(log_prob / target_tokens)
+    guided_probability = tf.exp(total(sentences.found.log_prob) / target_tokens)
     return Signs(
         constant=tf.ones([rows]),
-        token_probability=tf.exp(log_prob / target_tokens),
+        token_probability=token_probability,
         sentence_probability=tf.exp(log_prob / count),
         log_length=tf.math.log(source_tokens / count),
         repeats=tf.nn.relu(total(repeats_in(target)) / target_tokens - total(repeats_in(source)) / source_tokens),
         shortfall=tf.nn.relu(tf.math.log(length_ratio * source_tokens / target_tokens)),
         coverage=total(sentences.found.coverage) / count,
-        guidance=tf.exp(total(sentences.found.log_prob) / target_tokens) - tf.exp(log_prob / target_tokens),
-        similarity=similarity,
+        guidance=tf.where(similarity >= GUIDING, guided_probability - token_probability, 0.0),
+        similarity=tf.nn.relu(similarity - GUIDING),
     )
 
 

@@ -17,7 +17,7 @@ from tfnmt.text.normalising import repair
 from tfnmt.text.pieces import Pieces, contains, join
 from tfnmt.text.sentence_pairs import cut_sentences
 
-ADAPTED_CONFIDENCE = 0.9
+ADAPTED_CONFIDENCE = 0.93  # the mean chrF of adapted translations on validation pairs
 ENDS_UNSPACED = rf"[{UNSPACED_CHARACTERS}。！？：；）」』][^\pL\pN]*$"
 
 
