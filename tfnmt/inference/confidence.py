@@ -25,7 +25,7 @@ class Signs(NamedTuple):
     shortfall: tf.Tensor  # how much shorter it is than usual for such a source, as a logarithm
     coverage: tf.Tensor  # the share of the source that had attention
     guidance: tf.Tensor  # how much guides raised the mean token's probability
-    similarity: tf.Tensor  # of the closest entry, beyond the least that guides
+    similarity: tf.Tensor  # of the closest entry, beyond a half
 
 
 # Fitted to the validation pairs of three small models: captions and interface strings into German, and a manual
@@ -65,7 +65,7 @@ def signs_of(translated: Translated, similarity: tf.Tensor, length_ratio: float)
         shortfall=tf.nn.relu(tf.math.log(length_ratio * source_tokens / target_tokens)),
         coverage=total(sentences.found.coverage) / count,
         guidance=tf.where(similarity >= GUIDING, guided_probability - token_probability, 0.0),
-        similarity=tf.nn.relu(similarity - GUIDING),
+        similarity=tf.nn.relu(similarity - 0.5),
     )
 
 

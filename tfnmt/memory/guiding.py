@@ -23,7 +23,7 @@ from tfnmt.search.guides import Guides
 from tfnmt.text.pieces import when_any
 from tfnmt.text.pipeline import Document
 
-STRENGTH, POWER, TOLERANCE = 4.0, 1.5, 3.0
+STRENGTH, POWER, TOLERANCE = 4.0, 1.5, 5.0
 MOST_BEHIND = 0.1  # a match that is so much less similar than the best one does not guide
 
 # Any caller may send matches, so the work that they cause is bounded.

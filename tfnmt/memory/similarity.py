@@ -4,7 +4,7 @@ KNOWN = 1.0  # the entry's source is the text itself
 ADAPTED = 0.99  # only spans differ, and the entry's translation takes the new ones
 NEAREST = 0.98  # the most for any other entry, such as one that differs only in case or punctuation
 CLOSE = 0.7
-GUIDING = 0.5  # from this up, an entry guides search
+GUIDING = 0.4  # from this up, an entry guides search
 LEAST = 0.35  # below this, an entry is no match at all
 
 MATCHES = 3  # kept for each text
