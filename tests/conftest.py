@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import Phase, settings
 
 import tfnmt
@@ -10,19 +11,24 @@ from tfnmt.base import runtime
 
 runtime.start()
 # Shrinking a failure would call a model thousands of times.
-settings.register_profile("seeded", derandomize=True, phases=[Phase.explicit, Phase.generate], deadline=None, max_examples=25, database=None)
+settings.register_profile(
+    "seeded", derandomize=True, phases=[Phase.explicit, Phase.generate], deadline=None, max_examples=25, database=None
+)
 settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
-def trained(tmp_path_factory):
+def trained(tmp_path_factory, worker_id):
     """A folder with runs/demo and saved_models/demo/1, which translate the demo grammar well."""
-    folder = Path(os.environ.get("TFNMT_TRAINED") or tmp_path_factory.mktemp("trained"))
-    if not (folder / "fit.log").exists():  # TFNMT_TRAINED keeps it from one test run to the next
-        folder.mkdir(exist_ok=True)
-        result = run("fit", "--steps", "300", *TINY, cwd=folder)
-        assert result.returncode == 0, result.stderr
-        (folder / "fit.log").write_text(result.stderr)
+    base = tmp_path_factory.getbasetemp()
+    shared = base if worker_id == "master" else base.parent  # by all of xdist's workers
+    folder = Path(os.environ.get("TFNMT_TRAINED") or shared / "trained")  # which keeps it for the next test run
+    with FileLock(f"{folder}.lock"):
+        if not (folder / "fit.log").exists():
+            folder.mkdir(exist_ok=True)
+            result = run("fit", "--steps", "300", *TINY, cwd=folder)
+            assert result.returncode == 0, result.stderr
+            (folder / "fit.log").write_text(result.stderr)
     return folder
 
 

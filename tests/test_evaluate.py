@@ -114,6 +114,8 @@ def test_files_of_different_lengths_are_refused():
 def test_repeats_and_omissions_are_judged_against_the_references():
     reference = list("abcdefghab")
     assert [repeats(list(text), [reference]) for text in ("abab", "ababab", "acc")] == [0, 2, 1]
+    chinese = ("继续继续工作", "映射的映射", "空间参考和空间参考", "一个模型和一个字段", "……")
+    assert [repeats(list(text), [list("模型")]) for text in chinese] == [1, 1, 1, 0, 0]
     words = ["Fehlerfehler", "Zahlungszahlung", "Datei-Datei", "DOGOGOG", "verschiedenen", "10001000"]
     assert [repeats([word], [["Fehler"]]) for word in words] == [1, 1, 1, 1, 0, 0]
     assert repeats(["Wehwehwehchen", "Kindeskind", "sehr", "sehr"], [["sehr", "sehr", "wehwehweh", "Kindeskind"]]) == 0

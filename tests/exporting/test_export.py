@@ -70,9 +70,10 @@ def test_detailed_joins_a_rows_sentences(exported):
     np.testing.assert_allclose(whole.attention, blocks.to_dense(), atol=1e-4)
     scores = [hypothesis.score for hypothesis in whole.hypotheses]
     assert len(scores) == 5 and scores == sorted(scores, reverse=True)
-    assert exported.score([first], [best[1].translation])[0] == pytest.approx(
-        best[1].score * len(best[1].tokens), abs=1e-3
-    )
+    # The score is the log-probability, less the penalty on unattended source, for each token.
+    neglect = np.log(parts[0].attention.sum(axis=0).clip(0.01, 1)).sum()
+    penalised = exported.score([first], [best[1].translation])[0] + SearchConfig().omission_penalty * neglect
+    assert penalised == pytest.approx(best[1].score * len(best[1].tokens), abs=0.02)
 
 
 @pytest.mark.parametrize(

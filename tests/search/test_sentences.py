@@ -2,6 +2,8 @@
 
 from types import SimpleNamespace
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -10,7 +12,6 @@ from tests.search.searching import SPACE, A, B, C, Chain, D, E, pieces
 from tfnmt.base.ids import END, FIRST_VALUE, SPANS_END, START
 from tfnmt.config.search import SearchConfig
 from tfnmt.search.guides import Guides
-from tfnmt.search.repeats import stem_table
 from tfnmt.search.sentences import SentenceSearch
 from tfnmt.text.shortlist import Shortlist
 
@@ -107,14 +108,14 @@ def test_a_word_is_not_repeated_inside_itself_unless_the_source_repeats(beam):
     assert translate(model, sources, repeat_penalty=0, **settings).target.to_list() == [[A, B, END]] * 2
 
 
-def test_a_loop_stops_when_the_source_is_spent_but_letters_may_double():
+def test_a_loop_stops_when_the_source_is_spent():
     def written(word):
         model = Chain({(START, word): 1, (word, word): 0.9, (word, END): 0.1})
         return translate(model, [[A, E, END]], names=NAMES, beam=1).target.to_list()[0]
 
     assert written(A) == [A, END]
-    assert written(C) == [C, C, C, END]  # a short word, while there is source left to attend to
-    assert len(written(D)) > 10
+    assert written(C) == [C, C, END]  # a short word may be doubled, as in "die die"
+    assert written(D) == [D, D, D, END]  # a letter may come three times, as in "Schifffahrt"
 
 
 def test_two_source_words_may_have_one_translation():
@@ -123,10 +124,21 @@ def test_two_source_words_may_have_one_translation():
     assert found.target.to_list() == [[A, C, B, END], [A, C, END]]
 
 
-def test_chinese_tokens_that_hold_one_word_share_a_stem():
-    stems, _, guarded = stem_table(["团队", "的团队", "团队的", "队伍", "<0xE5>"]).T
-    assert stems[0] == stems[1] == stems[2] != stems[3]
-    assert guarded.tolist() == [1, 1, 1, 1, 0]
+@pytest.mark.parametrize(
+    ("cut", "kept"),
+    [
+        (["可调用", "的", "的可调用对象"], 2),
+        (["修复了", "在", "修", "复"], 3),
+        (["将被", "被移除"], 1),
+        (["空间", "参考", "时间", "参数"], 4),
+    ],
+)
+def test_chinese_is_not_repeated_however_it_is_cut(cut, kept):
+    tokens = [A, B, C, D][: len(cut)]
+    following = {(last, token): 0.9 for last, token in pairwise([START, *tokens])}
+    model = Chain(following | {(token, END): 0.1 for token in tokens})
+    found = translate(model, [[E, END]], names=[*cut, "甲", "乙", "丙"][:4] + ["▁word"], beam=1)
+    assert found.target.to_list() == [[*tokens[:kept], END]]
 
 
 def test_a_hypothesis_that_leaves_source_unattended_loses():

@@ -22,7 +22,7 @@ class SearchConfig(Config):
         0.3, "as --coverage-penalty, but divided by the length too", least=0, below=1000, before=0.0
     )
     # An older run's length penalty was chosen with no guard, so it gets only enough of this one to stop its loops.
-    repeat_penalty: float = setting(5.0, "cost of a repeat that the source lacks", least=0, below=1000, before=1.0)
+    repeat_penalty: float = setting(8.0, "cost of a repeat that the source lacks", least=0, below=1000, before=1.0)
     shortlist: bool = setting(True, "score only the tokens that training saw beside the source's; faster")
     protect: bool = setting(True, "carry numbers, addresses, placeholders and tags through unchanged")
     split_sentences: bool = setting(True, "translate a paragraph sentence by sentence")

@@ -45,6 +45,9 @@ class LoadedExport:
     def __init__(self, version: Path, for_server: bool = False) -> None:
         self.version, self.for_server = version, for_server
         config = tf.compat.v1.ConfigProto(intra_op_parallelism_threads=1, device_count={"GPU": 0})
+        # A second pass of the graph's optimiser delays each signature's first call, and gains nothing.
+        rewriting = config.graph_options.rewrite_options
+        rewriting.meta_optimizer_iterations = rewriting.ONE
         if not for_server:
             config.inter_op_parallelism_threads = CALLER_THREAD
             config.experimental.executor_type = "SINGLE_THREADED_EXECUTOR"

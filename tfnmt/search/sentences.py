@@ -14,7 +14,7 @@ from tfnmt.search.guides import BatchGuides, Guides
 from tfnmt.search.interface import Searchable
 from tfnmt.search.kinds import token_kinds
 from tfnmt.search.records import Hypotheses, Task
-from tfnmt.search.repeats import RepeatGuard, stem_table
+from tfnmt.search.repeats import RepeatGuard, key_table
 from tfnmt.text.vocabulary import Vocabulary
 
 SEARCH_TOKENS = 1000  # source tokens searched at once
@@ -41,7 +41,7 @@ class SentenceSearch(tf.Module):
         kinds = token_kinds(vocabulary.pieces)
         shortlist = vocabulary.shortlist if config.shortlist else None
         self.kinds = stored(kinds, tf.int32)
-        self.stems = stored(stem_table(vocabulary.pieces), tf.int32)
+        self.stems = stored(key_table(vocabulary.pieces), tf.int32)
         self.tables = CandidateTables(kinds, shortlist, vocabulary.restricted, vocabulary.licensed)
 
     def search(
