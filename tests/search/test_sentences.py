@@ -1,8 +1,7 @@
 """Search as its callers see it: restricted tokens, guides, guards, and the figures of the result."""
 
-from types import SimpleNamespace
-
 from itertools import pairwise
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -135,9 +134,9 @@ def test_two_source_words_may_have_one_translation():
 )
 def test_chinese_is_not_repeated_however_it_is_cut(cut, kept):
     tokens = [A, B, C, D][: len(cut)]
-    following = {(last, token): 0.9 for last, token in pairwise([START, *tokens])}
+    following = dict.fromkeys(pairwise([START, *tokens]), 0.9)
     model = Chain(following | {(token, END): 0.1 for token in tokens})
-    found = translate(model, [[E, END]], names=[*cut, "甲", "乙", "丙"][:4] + ["▁word"], beam=1)
+    found = translate(model, [[E, END]], names=[*cut, "甲", "乙", "丙"][:5], beam=1)
     assert found.target.to_list() == [[*tokens[:kept], END]]
 
 

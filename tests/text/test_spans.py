@@ -66,6 +66,10 @@ def test_the_exact_mark_works_even_without_protection():
     assert spans_of("Put ⟦just <this>⟧ at 2016", protect=False) == ["just <this>"]
 
 
+def test_a_label_in_brackets_is_prose_under_any_role():
+    assert spans_of(":commit:`(patch) <a1>` :attr:`patch <a>`") == [":commit:`", " <a1>`", ":attr:`patch <a>`"]
+
+
 def test_a_python_session_is_one_span_up_to_a_blank_line():
     assert spans_of("Try this:\n>>> x = 1\n... y\n2\n\nand a >>> b") == [">>> x = 1\n... y\n2"]
 

@@ -4,6 +4,7 @@ It runs on the CPU even where a GPU is visible. Search is thousands of small ope
 round them, and on the CPU it gives what the stock server gives.
 """
 
+import inspect
 import math
 from collections.abc import Sequence
 from pathlib import Path
@@ -22,6 +23,10 @@ WARM_UP = Path("assets.extra/tf_serving_warmup_requests")
 # case, and so never waits for the pool of threads that long texts share.
 INLINE_BYTES = 4000
 CALLER_THREAD = -1  # in place of a pool's number or size
+
+# Graph mode has only these, which are marked as deprecated. Unwrapped, they do not say so to our callers.
+load_graph = inspect.unwrap(tf.compat.v1.saved_model.loader.load)
+read_records = inspect.unwrap(tf.compat.v1.io.tf_record_iterator)
 
 
 def text_bytes(inputs: Arrays) -> np.ndarray:
@@ -54,7 +59,7 @@ class LoadedExport:
         self.session = tf.compat.v1.Session(graph=tf.Graph(), config=config)
         try:
             with self.session.graph.as_default():
-                graph = tf.compat.v1.saved_model.loader.load(self.session, ["serve"], str(version))
+                graph = load_graph(self.session, ["serve"], str(version))
         except (OSError, RuntimeError, ValueError, DecodeError, tf.errors.OpError) as error:
             self.session.close()
             lines = [line for line in str(error).splitlines() if line.strip() and "[[" not in line]
@@ -85,7 +90,7 @@ class LoadedExport:
     def warm_up(self) -> None:
         """The first call of each signature optimises its graph."""
         if (self.version / WARM_UP).exists():
-            for record in tf.compat.v1.io.tf_record_iterator(str(self.version / WARM_UP)):
+            for record in read_records(str(self.version / WARM_UP)):
                 request = prediction_log_pb2.PredictionLog.FromString(record).predict_log.request
                 inputs = {name: tf.make_ndarray(tensor) for name, tensor in request.inputs.items()}
                 self.predict(request.model_spec.signature_name or "serving_default", inputs)

@@ -9,12 +9,13 @@ from tfnmt.text.pieces import contains, cut, join, replace_all, total_before, wh
 PROSE_ROLES = "ref|doc|term|numref|any|download|pep|rfc"
 _OUTSIDE = rf"^|[^\w*\\%/`{OPENING_START}{CLOSING_START}]"
 _LABEL, _ANCHOR = r"[^`<>]*[^`<>\s]", r"\s*<[^`<>]+>`"
+_PROSE_START = r"(?:\([A-Za-z]|[^`<>]*(?: [^`<>\s]|[^\x00-\x7f]))"
 
 # Each has four groups: what comes before, the opening, the words, and the closing.
 WRAPPERS = (
-    # reST. Under a role for code, a label of one ASCII word is code too.
+    # reST. Under a role for code, a label of one ASCII word is code too, unless it is in brackets.
     rf"()(:(?:{PROSE_ROLES}):`)({_LABEL})({_ANCHOR})",
-    rf"(^|[^\w:{OPENING_START}])(:[\w:.+-]+:`)([^`<>]*(?: [^`<>\s]|[^\x00-\x7f])(?:{_LABEL})?)({_ANCHOR})",
+    rf"(^|[^\w:{OPENING_START}])(:[\w:.+-]+:`)({_PROSE_START}(?:{_LABEL})?)({_ANCHOR})",
     r"()(:(?:guilabel|menuselection|dfn):`)([^`<>]+)(`)",
     rf"({_OUTSIDE})(`)([^`<>\s{MARKS}](?:{_LABEL})?)({_ANCHOR}__?)",
     # Markdown, and Apple's ^[words](inflect: true)
