@@ -34,7 +34,10 @@ def on_cpu(function: Callable) -> Callable:
     return call
 
 
-queries_of, plan_of, closest_of_both, join = map(on_cpu, (Queries.of, Plan.of, Matches.before, Plan.join))
+queries_of = on_cpu(Queries.of)
+plan_of = on_cpu(Plan.of)
+closest_of_both = on_cpu(Matches.before)
+join = on_cpu(Plan.join)
 
 
 def marker_of(terms: dict[str, str]) -> Callable[[np.ndarray], np.ndarray]:

@@ -32,9 +32,9 @@ def choose_vocabulary(
         return parent
     sentences = split_pairs(sample, search.protect, search.split_sentences)
     raw = [repair(tf.constant(side)) for side in zip(*sentences, strict=True)]
-    masked = [mask(side, search.protect).text for side in raw]
-    characters = known_characters(strings(normalise(masked[0])))
-    conventions: Conventions | None = Conventions.learn(*masked, languages)
+    masked_sources, masked_targets = (mask(side, search.protect).text for side in raw)
+    characters = known_characters(strings(normalise(masked_sources)))
+    conventions: Conventions | None = Conventions.learn(masked_sources, masked_targets, languages)
     if parent:  # it goes on under the rules that it learned
         characters = "".join(sorted({*characters, *parent.source_characters}))
         conventions = parent.conventions and conventions and parent.conventions.widened(conventions)

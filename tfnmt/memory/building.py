@@ -97,8 +97,11 @@ def chunks_of(records: Iterable[Record]) -> Iterator[Pairs]:
     remaining = rows()
     while chunk := list(islice(remaining, CHUNK)):
         sources, targets, contexts, forms, files, is_general = zip(*chunk, strict=True)
-        texts = (np.array([text.encode(errors="replace") for text in x], object) for x in (sources, targets, contexts))
-        yield Pairs(*texts, np.array(forms, np.int32), np.array(files, np.int32), np.array(is_general))
+        source, target, context = (
+            np.array([text.encode(errors="replace") for text in texts], object)
+            for texts in (sources, targets, contexts)
+        )
+        yield Pairs(source, target, context, np.array(forms, np.int32), np.array(files, np.int32), np.array(is_general))
 
 
 @tf.function(
@@ -119,10 +122,13 @@ def analyse(pairs: Pairs) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor, Facts]:
         templates = template_of(tf.concat([masked, mask(sentences).text], axis=0))
         words = words_of(templates)
         facts = Facts(
-            hashed(sources, "source"),
-            hashed(templates, "template"),
-            hashed(targets, "target"),
-            *(tf.gather(x, pair) for x in (hashed(pairs.context, "context"), pairs.form, pairs.file, pairs.is_general)),
+            source=hashed(sources, "source"),
+            template=hashed(templates, "template"),
+            target=hashed(targets, "target"),
+            context=tf.gather(hashed(pairs.context, "context"), pair),
+            form=tf.gather(pairs.form, pair),
+            file=tf.gather(pairs.file, pair),
+            is_general=tf.gather(pairs.is_general, pair),
             is_whole=tf.range(tf.size(pair)) < count,
             is_short=tf.strings.length(sources) + tf.strings.length(targets) <= MOST_LISTED_BYTES,
             words=words.row_lengths(),

@@ -52,7 +52,7 @@ def read_run_record(path: Path) -> RunRecord:
 def from_format_1(stored: dict[str, Any]) -> dict[str, Any]:
     """In memory only, and `format` stays 1, which says that the run's files may lack checksums.
     Weights and vocabularies of format 1 are read by their own classes."""
-    files = [*stored.get("fingerprint", ()), []]
+    files: list[Any] = [*stored.get("fingerprint", ()), []]
     fingerprint = dict(zip(("training", "validation", "background"), files, strict=False))
     given = dict(stored.get("given", {}))
     if given.get("init_from"):

@@ -69,7 +69,7 @@ class Conventions:
         notations = stored["notations"] and tuple(Notation(**notation) for notation in stored["notations"])
         words = {int(key): flags for key, flags in stored["words"].items()}
         endings = {source: (read, written) for source, (read, written) in stored["endings"].items()}
-        return cls(**stored | {"words": words, "endings": endings, "notations": notations})
+        return replace(cls(**stored), words=words, endings=endings, notations=notations)
 
 
 def notations_of(languages: Sequence[str | None], unspaced: Sequence[bool]) -> tuple[Notation, Notation] | None:
