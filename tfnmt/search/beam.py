@@ -40,6 +40,8 @@ class BeamSearch:
         self.model_step, self.first_state, self.memory, self.mask = model.initialize(
             task.source, task.candidates.columns
         )
+        # Under a strong length penalty, a hypothesis that trails can still win by being longer.
+        self.margin = config.beam_margin * max(1, config.length_penalty**2 / 2) or NO_MARGIN
         self.batch, self.beam = tf.size(task.beam_sizes), tf.reduce_max(task.beam_sizes)
         self.attention_width = tf.where(task.keep_attention, tf.shape(self.mask)[1], 1)
 
@@ -157,7 +159,7 @@ class BeamSearch:
         log_probs = beams.hypotheses.log_probs
         totals = log_probs[:, :, None] + gains  # [batch, beam, options]
         leaders = tf.where(beams.live & beams.contending, tf.reduce_max(totals, axis=2), POSSIBLE)
-        cutoff = tf.reduce_max(leaders, axis=1, keepdims=True) - (self.config.beam_margin or NO_MARGIN)
+        cutoff = tf.reduce_max(leaders, axis=1, keepdims=True) - self.margin
 
         # What has ended counts as certain, so that it keeps its place.
         ended = ~beams.live & (log_probs > POSSIBLE)
