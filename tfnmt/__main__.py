@@ -7,10 +7,10 @@ from tfnmt.cli.arguments import Parser, run_command
 
 COMMANDS = {
     "fit": "train a model and export it",
-    "translate": "translate text, PO or XLIFF",
+    "translate": "translate text, or fill PO, XLIFF and JSON files",
     "evaluate": "score translations",
     "export": "publish a run, or several as one ensemble",
-    "serve": "answer gRPC requests, for development",
+    "serve": "answer gRPC and HTTP requests, for development",
 }
 
 

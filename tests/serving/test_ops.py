@@ -26,9 +26,9 @@ ALLOWED = """
     PadV2 PartitionedCall Placeholder Pow Prod RaggedGather RaggedRange RaggedTensorToSparse RaggedTensorToTensor Range
     ReadVariableOp RealDiv ReduceJoin Relu Reshape ResourceGather RestoreV2 Roll Rsqrt SaveV2 ScatterNd Select SelectV2
     SentencepieceDetokenizeOp SentencepieceIdToStringOp SentencepieceOp SentencepieceTokenizeOp Shape ShardedFilename
-    Sigmoid Size Softmax Split Square Squeeze StatefulPartitionedCall StatelessIf StatelessWhile StaticRegexFullMatch
-    StaticRegexReplace StopGradient StridedSlice StringJoin StringLength StringLower StringSplit StringSplitV2
-    StringStrip StringToHashBucketFast StringToNumber StringUpper Sub Substr Sum Tanh TensorListConcatV2
+    Sigmoid Size Softmax Split SplitV Square Squeeze StatefulPartitionedCall StatelessIf StatelessWhile
+    StaticRegexFullMatch StaticRegexReplace StopGradient StridedSlice StringJoin StringLength StringLower StringSplit
+    StringSplitV2 StringStrip StringToHashBucketFast StringToNumber StringUpper Sub Substr Sum Tanh TensorListConcatV2
     TensorListFromTensor TensorListGetItem TensorListReserve TensorListSetItem TensorListStack TensorScatterMax
     TensorScatterUpdate Tile TopKV2 Transpose UnicodeDecode UnicodeTranscode Unique UniqueV2 Unpack UnsortedSegmentJoin
     UnsortedSegmentMax UnsortedSegmentMin UnsortedSegmentSum UpperBound VarHandleOp Where While ZerosLike

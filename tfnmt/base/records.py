@@ -6,14 +6,13 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
 from tfnmt.base.errors import UserError
 from tfnmt.base.files import replacing
 
-T = TypeVar("T")
 Checksums = dict[str, str]  # by each file's path within its folder
 # What the readers of JSON, NumPy, HDF5 and SentencePiece raise for a damaged file that has no checksum.
 UNREADABLE = (ValueError, TypeError, KeyError, RuntimeError, EOFError, zipfile.BadZipFile, zlib.error)
@@ -30,7 +29,7 @@ def write_record(path: Path, record: Any) -> None:
         draft.write_text(json.dumps(msgspec.to_builtins(record), ensure_ascii=False, indent=1) + "\n", "utf-8")
 
 
-def read_record(path: Path, kind: type[T]) -> T:
+def read_record[T](path: Path, kind: type[T]) -> T:
     """The JSON in `path` as a `kind`, such as a dataclass or list[tuple[str, str]]."""
     try:
         return as_record(json.loads(path.read_bytes()), kind, path)
@@ -38,7 +37,7 @@ def read_record(path: Path, kind: type[T]) -> T:
         raise Damaged(path, error) from error
 
 
-def as_record(stored: Any, kind: type[T], path: Path) -> T:
+def as_record[T](stored: Any, kind: type[T], path: Path) -> T:
     try:
         return msgspec.convert(stored, kind)
     except msgspec.ValidationError as error:

@@ -30,6 +30,7 @@ class Parser(argparse.ArgumentParser):
             description=description,
             formatter_class=argparse.RawDescriptionHelpFormatter,
             allow_abbrev=False,
+            suggest_on_error=True,
         )
         self.add_argument("--version", action=ShowVersion, nargs=0, default=argparse.SUPPRESS, help="show the version")
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 import numpy as np
 
@@ -12,8 +11,6 @@ from tfnmt.inference.contract import Arrays
 
 BATCH_ROWS = 64  # within the batch size of any sensibly configured server
 BATCH_BYTES = 20_000
-
-Result = TypeVar("Result")
 
 
 class RowTooLong(UserError):
@@ -43,7 +40,7 @@ def check_sizes(rows: Iterable[bytes], numbers: Iterable[int], noun: str = "Text
             raise RowTooLong(int(number), len(row), noun)
 
 
-def in_batches(
+def in_batches[Result](
     call: Callable[[Arrays], Sequence[Result]],
     inputs: Arrays,
     in_flight: int,

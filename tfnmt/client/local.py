@@ -18,7 +18,7 @@ class RunModel:
         self.signatures = functions
 
     @classmethod
-    def of(cls, run: Run, search: dict[str, Any]) -> "RunModel":
+    def of(cls, run: Run, search: dict[str, Any]) -> RunModel:
         with tf.device("CPU"):
             return cls(signatures(translator_of([run], search), run.languages))
 

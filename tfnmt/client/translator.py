@@ -72,7 +72,7 @@ class Translator:
             glossary = read_glossary(Path(glossary), **self.with_languages(reading))
         self.mark_terms = marker_of(dict(glossary))
 
-    def use_memory(self, memory: "Sequence[str | Path] | str | Path | Memory", **reading: Any) -> None:
+    def use_memory(self, memory: Sequence[str | Path] | str | Path | Memory, **reading: Any) -> None:
         """From now on, use the pairs in these files and folders, ahead of any built-in memory. `reading` may give
         their `columns` and `encoding`."""
         from tfnmt.client.in_graph import searcher_of
@@ -158,7 +158,7 @@ class Translator:
         texts = self.marked(plan.texts, plan.segments.row[plan.open])
         return in_graph.details_of(plan, self.search(texts, plan.matches, size, in_detail))
 
-    def matches_of(self, texts: np.ndarray, contexts: np.ndarray, forms: np.ndarray) -> "Matches":
+    def matches_of(self, texts: np.ndarray, contexts: np.ndarray, forms: np.ndarray) -> Matches:
         """From the caller's memory and the built-in one. The caller's wins ties."""
         from tfnmt.client import in_graph
 
@@ -182,7 +182,7 @@ class Translator:
             check_sizes(rows, numbers)
         return rows
 
-    def search(self, texts: np.ndarray, matches: "Matches | None", beam_size: int, in_detail: bool) -> list[Detail]:
+    def search(self, texts: np.ndarray, matches: Matches | None, beam_size: int, in_detail: bool) -> list[Detail]:
         """The model's translations. An export of format 1 takes no guidance from `matches`."""
         signature = "guided" if "guided" in self.model.signatures else "detailed"
         inputs = plain_inputs(signature, texts)

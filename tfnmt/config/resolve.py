@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Collection
 from dataclasses import Field, asdict, dataclass, fields
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from tfnmt.base.errors import UserError
 from tfnmt.config.model import ModelConfig
@@ -14,8 +14,6 @@ from tfnmt.config.schema import Config, unwrap
 from tfnmt.config.search import SearchConfig
 from tfnmt.config.training import DataConfig, RunConfig, TrainingConfig
 from tfnmt.formats.lines import read_lines
-
-C = TypeVar("C", bound=Config)
 
 CLASSIC = {"lexical_shortcut": False, "normalise_keys": False, "softmax_samples": 0, "consistency": 0.0}
 PRESETS: dict[str, dict[str, Any]] = {
@@ -27,7 +25,7 @@ PRESETS: dict[str, dict[str, Any]] = {
 }
 
 
-def pick(kind: type[C], values: dict[str, Any]) -> C:
+def pick[C: Config](kind: type[C], values: dict[str, Any]) -> C:
     """The config of this kind that `values` describe."""
     return kind(**{field.name: values[field.name] for field in fields(kind) if field.name in values})
 
@@ -41,7 +39,7 @@ class Settings:
     search: SearchConfig
 
     @classmethod
-    def of(cls, values: dict[str, Any]) -> "Settings":
+    def of(cls, values: dict[str, Any]) -> Settings:
         return cls(*(pick(kind, values) for kind in KINDS))  # type: ignore[arg-type]
 
     def values(self) -> dict[str, Any]:

@@ -96,7 +96,7 @@ class Augmenter:
         hint = self.draw.choices([*HINT_WEIGHTS], [*HINT_WEIGHTS.values()])[0] if self.conventions else ""
         return [*space, stand_in, *hint_ids(hint)], [*space, stand_in]
 
-    def tag_pairs(self) -> "cycle[tuple[int, int]]":
+    def tag_pairs(self) -> cycle[tuple[int, int]]:
         pairs = list(zip(OPENING_TAGS, CLOSING_TAGS, strict=True))
         if not self.conventions:
             return cycle(pairs[:1])

@@ -26,7 +26,7 @@ class EncodedPairs(NamedTuple):
     lengths: np.ndarray  # int32 [pairs, 2]
 
     @classmethod
-    def of(cls, pairs: Sequence[tuple[Collection[int], Collection[int]]]) -> "EncodedPairs":
+    def of(cls, pairs: Sequence[tuple[Collection[int], Collection[int]]]) -> EncodedPairs:
         sides = [side for pair in pairs for side in pair]
         tokens = np.fromiter(itertools.chain.from_iterable(sides), np.int32)
         return cls(tokens, np.array([len(side) for side in sides], np.int32).reshape(-1, 2))

@@ -15,7 +15,7 @@ class Fingerprint:
     background: list[str]
 
     @classmethod
-    def of(cls, data: DataConfig) -> "Fingerprint":
+    def of(cls, data: DataConfig) -> Fingerprint:
         return cls(*map(of_files, (data.train, data.valid, data.background)))
 
 

@@ -4,12 +4,10 @@ import hashlib
 import heapq
 import random
 from collections.abc import Iterable
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from tfnmt.base.errors import UserError
 from tfnmt.formats.entries import Pair
-
-T = TypeVar("T")
 
 SAMPLE_PAIRS = 100_000
 SAMPLE_CHARACTERS = 5_000_000
@@ -71,6 +69,6 @@ def thinned(pairs: list[Pair], characters: int) -> list[Pair]:
     return pairs if size <= characters else random.Random(0).sample(pairs, len(pairs) * characters // size)
 
 
-def spread(pairs: list[T], most: int = VALIDATION_PAIRS) -> list[T]:
+def spread[T](pairs: list[T], most: int = VALIDATION_PAIRS) -> list[T]:
     """At most `most`, taken evenly, so that validation stays a small part of a run."""
     return pairs if len(pairs) <= most else [pairs[number * len(pairs) // most] for number in range(most)]

@@ -29,11 +29,11 @@ class TrainedSources:
     hashes: np.ndarray  # uint32, sorted
 
     @classmethod
-    def of(cls, sources: Iterable[str]) -> "TrainedSources":
+    def of(cls, sources: Iterable[str]) -> TrainedSources:
         return cls(np.unique(np.fromiter(map(source_hash, sources), np.uint32)))
 
     @classmethod
-    def of_model(cls, folder: Path) -> "TrainedSources | None":
+    def of_model(cls, folder: Path) -> TrainedSources | None:
         """Those of a run, or of one version of an export. None if it has no record of them, as in format 1."""
         for path in (folder / FILE_NAME, folder / "assets.extra" / FILE_NAME):
             if path.exists():
@@ -43,7 +43,7 @@ class TrainedSources:
                     raise Damaged(path, error) from error
         return None
 
-    def __or__(self, other: "TrainedSources") -> "TrainedSources":
+    def __or__(self, other: TrainedSources) -> TrainedSources:
         return TrainedSources(np.union1d(self.hashes, other.hashes))
 
     def contains(self, sources: Iterable[str]) -> np.ndarray:

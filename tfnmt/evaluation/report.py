@@ -78,7 +78,7 @@ def attention(sources: list[str], system: System) -> list[str]:
     chosen = short[:: max(1, len(short) // MAPS)][:MAPS]
     if not (system.translator and chosen):
         return []
-    return ["<h3>Attention</h3>", *map(heatmaps.table, chosen, system.translator.detailed(chosen))]
+    return ["<h3>Attention</h3>", *map(heatmaps.table, chosen, system.translator.detailed(chosen), strict=True)]
 
 
 def close_look(evaluation: Evaluation, scored: Scored, result: Result) -> list[str]:

@@ -94,7 +94,7 @@ class Evaluation:
         return self.bleu.tokenizer(text.rstrip()).split()
 
     def suits_bleu(self, strings: np.ndarray | slice = slice(None)) -> bool:
-        return self.lengths[strings].max() >= BLEU_ORDER
+        return bool(self.lengths[strings].max() >= BLEU_ORDER)
 
     def score(self, system: System) -> Scored:
         texts = system.translations

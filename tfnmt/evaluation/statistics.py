@@ -49,7 +49,7 @@ class Statistics:
         """Half the width of the 95% interval."""
         return float(estimate_ci(self.resampled)[1])
 
-    def p_value(self, baseline: "Statistics") -> float:
+    def p_value(self, baseline: Statistics) -> float:
         """How often chance alone makes a difference as large as that from `baseline`."""
         differences = np.abs(self.resampled - baseline.resampled)
         as_large = differences - differences.mean() >= abs(self.whole.score - baseline.whole.score)

@@ -27,7 +27,7 @@ class Member:
     settings: dict[str, Any]  # without those that name local files
 
     @classmethod
-    def of(cls, run: Run, step: int) -> "Member":
+    def of(cls, run: Run, step: int) -> Member:
         settings = {name: value for name, value in run.record.settings.items() if name not in marked("path")}
         return cls(name=run.folder.resolve().name, id=run.record.id, step=step, data=run.record.data, settings=settings)
 

@@ -3,12 +3,10 @@
 import re
 from enum import Enum
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from tfnmt.base.errors import UserError
 from tfnmt.base.languages import is_widespread, likely_code
-
-Value = TypeVar("Value")
 
 
 class Format(Enum):
@@ -22,7 +20,7 @@ class Format(Enum):
     UNSUPPORTED = "unsupported"
 
 
-def by_suffix(*groups: tuple[str, Value]) -> dict[str, Value]:
+def by_suffix[Value](*groups: tuple[str, Value]) -> dict[str, Value]:
     return {suffix: value for suffixes, value in groups for suffix in suffixes.split()}
 
 

@@ -32,14 +32,14 @@ class Plurals:
     is_only_for_one: bool  # Russian uses the singular for 21 too
 
     @staticmethod
-    def parse(rule: str) -> "Plurals | None":
+    def parse(rule: str) -> Plurals | None:
         """Read a Plural-Forms header; None if it is blank, a template's or broken."""
         if not (match := re.search(r"nplurals\s*=\s*([1-9])\s*;\s*plural\s*=([^;]+)", rule)):
             return None
         try:
             form_for = gettext.c2py(match[2].strip())
             forms = [form_for(number) for number in range(200)]
-        except (ValueError, ZeroDivisionError):
+        except ValueError, ZeroDivisionError:
             return None
         count = int(match[1])
         singular = forms[1] if count > 1 and forms[1] in range(count) else None

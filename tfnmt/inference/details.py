@@ -21,7 +21,7 @@ class Layout(NamedTuple):
     is_crowded: tf.Tensor  # [rows], true if a smaller batch would show it
 
     @classmethod
-    def of(cls, sentences: Sentences, row: tf.Tensor, scores: tf.Tensor) -> "Layout":
+    def of(cls, sentences: Sentences, row: tf.Tensor, scores: tf.Tensor) -> Layout:
         """Given each sentence's `row`, and the rows' `scores` [rows, ranks]."""
         rows, ranks = tf.unstack(tf.shape(scores), 2)
         source_sizes = sentences.document.source.row_lengths()[:, None]

@@ -25,7 +25,7 @@ class Draft(NamedTuple):
     band: str  # "known", "close" or "new"
 
     @classmethod
-    def of(cls, translation: str, confidence: float, match: Match | None) -> "Draft":
+    def of(cls, translation: str, confidence: float, match: Match | None) -> Draft:
         return cls(translation, confidence, match, band_of(match.similarity if match else 0.0))
 
 

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import groupby, islice
+from itertools import batched, groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -94,8 +94,7 @@ def chunks_of(records: Iterable[Record]) -> Iterator[Pairs]:
             for source, target, context, form, _ in group:
                 yield source, target, context, NO_FORM if form is None else form, file, has_ids or not context
 
-    remaining = rows()
-    while chunk := list(islice(remaining, CHUNK)):
+    for chunk in batched(rows(), CHUNK, strict=False):
         sources, targets, contexts, forms, files, is_general = zip(*chunk, strict=True)
         source, target, context = (
             np.array([text.encode(errors="replace") for text in texts], object)

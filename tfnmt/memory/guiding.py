@@ -44,7 +44,7 @@ class GuideTokens(NamedTuple):
     sentence: tf.Tensor
 
     @classmethod
-    def none(cls) -> "GuideTokens":
+    def none(cls) -> GuideTokens:
         return cls(tf.zeros([0], tf.int32), tf.zeros([0]), tf.zeros([0], tf.int32))
 
     def by_sentence(self, document: Document) -> Guides:

@@ -16,15 +16,15 @@ class Matches(NamedTuple):
     approved: tf.Tensor  # the text's finished translation, where the entry supplies one
 
     @classmethod
-    def none(cls, texts: tf.Tensor | int) -> "Matches":
+    def none(cls, texts: tf.Tensor | int) -> Matches:
         blank = tf.fill([texts, MATCHES], "")
         return cls(blank, blank, tf.zeros([texts, MATCHES]), blank)
 
-    def of(self, texts: tf.Tensor) -> "Matches":
+    def of(self, texts: tf.Tensor) -> Matches:
         """The matches of the texts with these numbers."""
         return Matches(*(tf.gather(field, texts) for field in self))
 
-    def before(self, others: "Matches") -> "Matches":
+    def before(self, others: Matches) -> Matches:
         """The closest of both. These win ties."""
         both = Matches(*(tf.concat(fields, axis=1) for fields in zip(self, others, strict=True)))
         closest = tf.math.top_k(both.similarity, MATCHES).indices

@@ -38,7 +38,7 @@ class Queries(NamedTuple):
     piece: tf.Tensor  # [queries - rows], each one's place among the pieces
 
     @classmethod
-    def of(cls, rows: tf.Tensor) -> "Queries":
+    def of(cls, rows: tf.Tensor) -> Queries:
         rows = repair(rows)
         pieces = cut_sentences(rows)
         bare = tf.strings.strip(pieces.text)
@@ -65,7 +65,7 @@ class Plan(NamedTuple):
     closest: Matches  # [rows], for a reviewer: the match of the row or of a sentence that accounts for most of it
 
     @classmethod
-    def of(cls, queries: Queries, matches: Matches) -> "Plan":
+    def of(cls, queries: Queries, matches: Matches) -> Plan:
         """A row stays whole if the memory supplies all of it, or has nothing for any of its sentences."""
         pieces, count = queries.pieces, tf.size(queries.text)
         rows = count - tf.size(queries.piece)

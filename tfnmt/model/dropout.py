@@ -23,7 +23,7 @@ class Dropout:
     def next_seed(self) -> tf.Tensor:
         return tf.random.fold_in(self.seed, tf.constant(next(self.uses), tf.int64))
 
-    def at(self, step: tf.Tensor) -> "Dropout":
+    def at(self, step: tf.Tensor) -> Dropout:
         """Dropout for one turn of a graph loop, whose body Python runs only once."""
         if not self.rate:
             return self

@@ -17,7 +17,7 @@ class LiveRows(NamedTuple):
     row: tf.Tensor  # [batch, beam], each hypothesis's row; 0 if it has none
 
     @classmethod
-    def of(cls, live: tf.Tensor) -> "LiveRows":
+    def of(cls, live: tf.Tensor) -> LiveRows:
         """From flags [batch, beam]."""
         places = tf.cast(tf.where(live), tf.int32)
         sentence, _ = tf.unstack(places, axis=1)

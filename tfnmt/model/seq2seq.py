@@ -130,13 +130,13 @@ class Seq2Seq(Configured, Trainable):
     # Translating.
 
     @classmethod
-    def portable(cls, config: ModelConfig) -> "Seq2Seq":
+    def portable(cls, config: ModelConfig) -> Seq2Seq:
         """A model for translation, in float32 and without cuDNN, so that its graph runs on any CPU."""
         model = cls(config, dtype="float32")
         model.encoder.use_cudnn = False
         return model
 
-    def portable_copy(self) -> "Seq2Seq":
+    def portable_copy(self) -> Seq2Seq:
         """A `portable` model with this one's weights."""
         if self.has_custom_encoder:
             raise UserError("Only a model that reads text can be exported or validated. Use tfnmt.beam_search.")
@@ -155,7 +155,7 @@ class Seq2Seq(Configured, Trainable):
         return super().get_config() | custom
 
     @classmethod
-    def from_config(cls, config: dict, custom_objects: dict | None = None) -> "Seq2Seq":
+    def from_config(cls, config: dict, custom_objects: dict | None = None) -> Seq2Seq:
         encoder = keras.saving.deserialize_keras_object(config.get("encoder"), custom_objects)
         return cls(**config | {"encoder": encoder})
 

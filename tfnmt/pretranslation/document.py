@@ -6,13 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
-from typing import Generic, TypeVar
 
 from tfnmt.formats.direction import OtherLanguages, conflict, describe
 from tfnmt.inference.results import Draft
 from tfnmt.pretranslation.syntax import Message
-
-Key = TypeVar("Key")
 
 
 class Outcome(StrEnum):
@@ -45,7 +42,7 @@ class Options:
     encoding: str = "utf-8"  # of JSON; PO and XLIFF declare their own
 
 
-class Document(ABC, Generic[Key]):
+class Document[Key](ABC):
     """A file that is read first, and filled once all its `pending` messages have been drafted."""
 
     def __init__(self, path: Path, options: Options) -> None:

@@ -40,7 +40,7 @@ class XliffDocument(Document[Pending]):
         self.root = xliff.parse_xliff(path, io.BytesIO(data))
         try:
             self.editor = XmlEditor(data, self.root)
-        except (LookupError, UnicodeError):
+        except LookupError, UnicodeError:
             raise UserError(f"Cannot write in the encoding of {path}. Save it as UTF-8.") from None
         self.filled: defaultdict[Element, list[Filled]] = defaultdict(list)  # by unit
         for section in xliff.sections(self.root):

@@ -27,7 +27,7 @@ class Constraints(NamedTuple):
     blocks: tf.Tensor  # [batch, item, item], how much the first item, while pending, blocks the second
 
     @classmethod
-    def of(cls, source_kinds: tf.Tensor, limit: tf.Tensor) -> "Constraints":
+    def of(cls, source_kinds: tf.Tensor, limit: tf.Tensor) -> Constraints:
         """From the kinds of source tokens [batch, source], which end in END, and each sentence's limit [batch]."""
         kinds = owed_items(source_kinds)
         items = tf.one_hot(tf.where(kinds == NEVER, -1, kinds), KINDS)

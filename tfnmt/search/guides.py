@@ -42,12 +42,12 @@ class BatchGuides(NamedTuple):
     weights: tf.Tensor
 
     @classmethod
-    def of(cls, tokens: tf.Tensor, columns: tf.Tensor, weights: tf.Tensor) -> "BatchGuides":
+    def of(cls, tokens: tf.Tensor, columns: tf.Tensor, weights: tf.Tensor) -> BatchGuides:
         """A token in column 0 is no candidate, so it gains nothing."""
         return cls(shifted(tokens), columns, tf.where(columns > 0, weights, 0.0))
 
     @classmethod
-    def none(cls, batch: tf.Tensor) -> "BatchGuides":
+    def none(cls, batch: tf.Tensor) -> BatchGuides:
         return cls(tf.zeros([batch, 0], tf.int32), tf.zeros([batch, 0], tf.int32), tf.zeros([batch, 0]))
 
     def nothing_copied(self) -> Copied:

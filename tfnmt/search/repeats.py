@@ -70,7 +70,7 @@ class History(NamedTuple):
     before: tf.Tensor  # [rows, 1], and of the token before it
 
     @classmethod
-    def empty(cls, rows: tf.Tensor) -> "History":
+    def empty(cls, rows: tf.Tensor) -> History:
         return cls(tf.zeros([rows, 0], tf.int32), tf.zeros([rows, 1], tf.int32), tf.zeros([rows, 1], tf.int32))
 
 
@@ -82,7 +82,7 @@ class TokenKeys(NamedTuple):
     keys: tf.Tensor  # [rows, n, keys], padded with NO_KEY
 
     @classmethod
-    def of(cls, table: tf.Tensor, tokens: tf.Tensor, history: History) -> "TokenKeys":
+    def of(cls, table: tf.Tensor, tokens: tf.Tensor, history: History) -> TokenKeys:
         sizes = [1] * FIELDS + [table.shape[1] - FIELDS]
         first, last, takes_last, takes_before, own = tf.split(tf.gather(table, tokens), sizes, axis=2)
         context = takes_last * history.last[:, None] + takes_before * history.before[:, None]
@@ -94,7 +94,7 @@ class RepeatGuard(NamedTuple):
     multiplicity: tf.Tensor  # [batch, source], m
 
     @classmethod
-    def of(cls, table: tf.Tensor, source: tf.Tensor) -> "RepeatGuard":
+    def of(cls, table: tf.Tensor, source: tf.Tensor) -> RepeatGuard:
         stems = tf.gather(table, source)[:, :, FIELDS]
         return cls(table, tf.reduce_sum(tf.cast(stems[:, :, None] == stems[:, None], tf.float32), axis=2))
 

@@ -75,7 +75,7 @@ def codes_of(language: str | None) -> tuple[str, ...]:
 def name_of(code: str) -> str:
     try:
         return babel.Locale.parse(code, sep="-").english_name or code
-    except (babel.UnknownLocaleError, ValueError):
+    except babel.UnknownLocaleError, ValueError:
         return code
 
 

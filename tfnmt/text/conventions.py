@@ -33,7 +33,7 @@ class Conventions:
     notations: tuple[Notation, Notation] | None  # of the source's and the target's numbers
 
     @classmethod
-    def learn(cls, sources: tf.Tensor, targets: tf.Tensor, languages: Sequence[str | None]) -> "Conventions":
+    def learn(cls, sources: tf.Tensor, targets: tf.Tensor, languages: Sequence[str | None]) -> Conventions:
         """From masked sentence pairs."""
         sources, targets = without_keys(sources), without_keys(targets)
         unspaced = [is_common(UNSPACED, strings(side[:: 1 + len(side) // 5000])) for side in (sources, targets)]
@@ -55,7 +55,7 @@ class Conventions:
             notations=notations_of(languages, unspaced),
         )
 
-    def widened(self, new: "Conventions") -> "Conventions":
+    def widened(self, new: Conventions) -> Conventions:
         """For fine-tuning. Where the new text shows whether a spelling is copied, it overrules the old."""
         verdicts = Seen.COPIED | Seen.TRANSLATED
         words = dict(self.words)
@@ -65,7 +65,7 @@ class Conventions:
         return replace(self, words=words, notations=self.notations or new.notations)
 
     @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> "Conventions":
+    def from_json(cls, stored: dict[str, Any]) -> Conventions:
         notations = stored["notations"] and tuple(Notation(**notation) for notation in stored["notations"])
         words = {int(key): flags for key, flags in stored["words"].items()}
         endings = {source: (read, written) for source, (read, written) in stored["endings"].items()}

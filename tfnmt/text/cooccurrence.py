@@ -16,7 +16,7 @@ class Cooccurrence(NamedTuple):
     target_count: np.ndarray
 
     @classmethod
-    def of(cls, sources: Sequence[np.ndarray], targets: Sequence[np.ndarray], size: int) -> "Cooccurrence":
+    def of(cls, sources: Sequence[np.ndarray], targets: Sequence[np.ndarray], size: int) -> Cooccurrence:
         """From each sentence's distinct numbers, all below `size`."""
         cells = [np.add.outer(s * size, t).ravel() for s, t in zip(sources, targets, strict=True) if len(t)]
         distinct, together = np.unique(np.concatenate([np.zeros(0, int), *cells]), return_counts=True)

@@ -50,10 +50,10 @@ class Notation:
     decimal: str = "."
 
     @classmethod
-    def of(cls, code: str | None) -> "Notation | None":
+    def of(cls, code: str | None) -> Notation | None:
         try:
             locale = babel.Locale.parse(code or "", sep="-")
-        except (ValueError, babel.UnknownLocaleError):
+        except ValueError, babel.UnknownLocaleError:
             return None
         return cls(locale.language, locale.script or "", get_group_symbol(locale), get_decimal_symbol(locale))
 

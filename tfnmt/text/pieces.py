@@ -1,11 +1,9 @@
 """Cutting strings by pattern and joining them again, on flat tensors."""
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import tensorflow as tf
-
-T = TypeVar("T")
 
 CUT = b"\xff"  # never occurs in valid UTF-8
 
@@ -61,7 +59,7 @@ def matches(texts: tf.Tensor, pattern: str) -> tf.Tensor:
     return tf.strings.regex_full_match(texts, f"(?:{pattern})")
 
 
-def when_any(flags: tf.Tensor, compute: Callable[[], T], otherwise: T) -> T:
+def when_any[T](flags: tf.Tensor, compute: Callable[[], T], otherwise: T) -> T:
     """Skip work that most batches do not need. `compute` must leave unflagged rows as `otherwise` has them."""
     return tf.cond(tf.reduce_any(flags), compute, lambda: otherwise)
 

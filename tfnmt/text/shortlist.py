@@ -23,7 +23,7 @@ class Shortlist:
         return f"Shortlist({hashlib.sha256(self.common.tobytes() + self.translations.tobytes()).hexdigest()})"
 
     @classmethod
-    def learn(cls, sources: list[np.ndarray], targets: list[np.ndarray], size: int) -> "Shortlist":
+    def learn(cls, sources: list[np.ndarray], targets: list[np.ndarray], size: int) -> Shortlist:
         """A token's translations are those most often seen in its sentences' translations."""
         counts = np.bincount(np.concatenate(targets), minlength=size)
         common = np.argsort(-counts, kind="stable")[:COMMON]
@@ -42,7 +42,7 @@ class Shortlist:
                 translations[token, : len(best)] = best
         return cls(common.astype(np.int32), trimmed(translations))
 
-    def joined(self, other: "Shortlist") -> "Shortlist":
+    def joined(self, other: Shortlist) -> Shortlist:
         """All that either allows."""
         both = np.sort(np.hstack([self.translations, other.translations]), axis=1)
         both[:, 1:][both[:, 1:] == both[:, :-1]] = 0
@@ -53,7 +53,7 @@ class Shortlist:
         np.savez_compressed(path, common=self.common, translations=self.translations)
 
     @classmethod
-    def load(cls, path: Path) -> "Shortlist":
+    def load(cls, path: Path) -> Shortlist:
         with np.load(path) as arrays:
             if "translations" in arrays:
                 return cls(**arrays)

@@ -60,7 +60,7 @@ class Vocabulary:
         return len(self.pieces)
 
     @classmethod
-    def measure(cls, sources: list[str], targets: list[str], subwords: bytes) -> "Vocabulary":
+    def measure(cls, sources: list[str], targets: list[str], subwords: bytes) -> Vocabulary:
         """From sentences as the model reads and writes them."""
         processor = sentencepiece.SentencePieceProcessor(model_proto=subwords)
         stride = 1 + len(sources) // 5000
@@ -75,7 +75,7 @@ class Vocabulary:
         )
 
     @classmethod
-    def train(cls, sources: list[str], targets: list[str], size: int, unit: str = "subword") -> "Vocabulary":
+    def train(cls, sources: list[str], targets: list[str], size: int, unit: str = "subword") -> Vocabulary:
         return cls.measure(sources, targets, train_subwords(sources + targets, size, unit))
 
     def save(self, folder: Path) -> None:
@@ -87,7 +87,7 @@ class Vocabulary:
         (folder / "vocabulary.json").write_text(json.dumps(facts, ensure_ascii=False), "utf-8")
 
     @classmethod
-    def load(cls, folder: Path) -> "Vocabulary":
+    def load(cls, folder: Path) -> Vocabulary:
         facts = json.loads((folder / "vocabulary.json").read_text("utf-8"))
         shortlist = Shortlist.load(folder / "shortlist.npz") if (folder / "shortlist.npz").exists() else None
         if facts.get("conventions"):

@@ -24,7 +24,7 @@ class Cluster:
         )
 
     @classmethod
-    def alone(cls) -> "Cluster":
+    def alone(cls) -> Cluster:
         """One device of this machine."""
         return cls(tf.distribute.get_strategy())
 

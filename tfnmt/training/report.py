@@ -1,6 +1,7 @@
 """What a run tells its user before and after training."""
 
 import shlex
+from itertools import batched
 from pathlib import Path
 
 from tfnmt.base import runtime
@@ -62,7 +63,7 @@ def plan(run: Run, corpus: Corpus) -> None:
         note(f"Speed       about {record.tokens_a_minute:,.0f} tokens a minute, for a model of the standard size")
     chosen = [f"{flag(name)} {record.settings[name]}" for name in record.chosen]
     if chosen:
-        note("Chosen      " + f"\n{'':12}".join(" ".join(chosen[at : at + 4]) for at in range(0, len(chosen), 4)))
+        note("Chosen      " + f"\n{'':12}".join(map(" ".join, batched(chosen, 4, strict=False))))
 
 
 def fine_tuning(run: Run, step: int) -> None:

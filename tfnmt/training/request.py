@@ -28,7 +28,7 @@ class Request:
     is_demo: bool
 
     @classmethod
-    def of(cls, values: dict[str, Any]) -> "Request":
+    def of(cls, values: dict[str, Any]) -> Request:
         """From any settings of `fit`, by name."""
         for name in values.keys() - DECLARED.keys():
             raise UserError(f"There is no setting {name!r}.{suggestion(name, DECLARED)}")

@@ -141,7 +141,7 @@ def json_record(path: Path, number: int, line: str) -> dict[str, Any]:
         record = DECODER.decode(line)
         if "\\u" in line:  # an escape can spell half a character
             json.dumps(record, ensure_ascii=False).encode()
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         record = None
     if not isinstance(record, dict):
         raise UserError(

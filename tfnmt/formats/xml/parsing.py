@@ -4,14 +4,14 @@ import codecs
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import BinaryIO
 
 from lxml import etree
 
 from tfnmt.base.errors import UserError
 from tfnmt.formats.names import format_suffix
 
-Element: TypeAlias = etree._Element
+type Element = etree._Element
 
 BLOCK_BYTES = 1 << 16
 # XML forbids control characters, even as references, yet text from Word has them and tools export it so.

@@ -28,7 +28,7 @@ class Deferred(NamedTuple):
     lists: list[tf.Tensor]  # whose gradients collect what the steps hand out
 
     @classmethod
-    def of(cls, tensor: tf.Tensor, steps: tf.Tensor, count: int, gradient: Callable[..., tf.Tensor]) -> "Deferred":
+    def of(cls, tensor: tf.Tensor, steps: tf.Tensor, count: int, gradient: Callable[..., tf.Tensor]) -> Deferred:
         """Each step hands out `count` tensors. `gradient` gets each of them stacked, as [steps, ...]."""
         kind = {"element_shape": -1, "element_dtype": tensor.dtype}
 
