@@ -47,6 +47,8 @@ FILES = {
             "Erst kommt hier der lange Satz des Absatzes, viel länger als der zweite. Halt.",
         ),
         ("Use 10 cups. Add 20 eggs.", "Nimm 20 Eier. Dazu 10 Tassen."),
+        ("Pick a team. Then add your name.", "Wähle ein Team und trage dann deinen Namen ein."),
+        ("Pick a colour.", "Wähle eine Farbe."),
         ("We have now\nsent the mail", "Wir haben die Post\nnun verschickt"),
         ("请先保存当前文件再退出", "Save the file before you quit"),
     ],
@@ -125,6 +127,8 @@ def test_new_spans_go_into_the_approved_translation_only_where_that_is_safe(tran
         ("Then pick 40 teams. Log in first.", "然后选择 40 个团队。请先登录。"),
         ("Today\nZebras hum", "Heute\n[Zebras hum]"),
         ("Zebras hum. Yaks sing.", "[Zebras hum. Yaks sing.]"),
+        ("Pick a team. Then add my name.", "[Pick a team. Then add my name.]"),  # closer whole than by its sentences
+        ("Pick a team. It is lost.", "[Pick a team.] [It is lost.]"),
         ("Stop.", "[Stop.]"),  # its paragraph's sentences do not correspond
         ("Add 20 eggs.", "[Add 20 eggs.]"),
         ("sent the mail", "[sent the mail]"),

@@ -66,12 +66,12 @@ class Plan(NamedTuple):
 
     @classmethod
     def of(cls, queries: Queries, matches: Matches) -> Plan:
-        """A row stays whole if the memory supplies all of it, or has nothing for any of its sentences."""
+        """A row is cut into its sentences where the memory has more for them than for the whole. It has less for
+        those of a paragraph that its translator divided differently."""
         pieces, count = queries.pieces, tf.size(queries.text)
         rows = count - tf.size(queries.piece)
         similarity, approved = matches.similarity[:, 0], matches.approved[:, 0]
-        best_part = tf.math.unsorted_segment_max(similarity[rows:], queries.row[rows:], rows)
-        is_cut = (best_part > 0) & (approved[:rows] == "")
+        is_cut = (similarity_by_parts(queries, matches, rows) > similarity[:rows]) & (approved[:rows] == "")
 
         # Each segment is a query, or else blank, and then it stands one past the queries.
         query = tf.fill(tf.shape(pieces.text), count)
@@ -118,6 +118,17 @@ class Plan(NamedTuple):
             tf.math.unsorted_segment_sum(segments.size, segments.row, rows),
         )
         return Outcome(tf.where(scores > IMPOSSIBLE, join(text, segments.row, rows), ""), scores, 1 - doubt)
+
+
+def similarity_by_parts(queries: Queries, matches: Matches, rows: tf.Tensor) -> tf.Tensor:
+    """For each row, the mean similarity of its sentences by their sizes, or 1 if the memory supplies any of them."""
+    row, size = queries.row[rows:], tf.cast(tf.strings.length(queries.text[rows:]), tf.float32)
+    mean = tf.math.divide_no_nan(
+        tf.math.unsorted_segment_sum(matches.similarity[rows:, 0] * size, row, rows),
+        tf.math.unsorted_segment_sum(size, row, rows),
+    )
+    is_supplied = tf.cast(matches.approved[rows:, 0] != "", tf.float32)
+    return tf.maximum(mean, tf.math.unsorted_segment_max(is_supplied, row, rows))
 
 
 def summed_scores(scores: tf.Tensor, row: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
