@@ -64,6 +64,12 @@ def keep_freed_memory(most_bytes: int) -> None:
         libc.mallopt(M_TRIM_THRESHOLD, most_bytes)
 
 
+def release_freed_memory() -> None:
+    """Hand back to the kernel what is free but scattered, which glibc would keep from other threads."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 

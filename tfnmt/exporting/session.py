@@ -16,6 +16,7 @@ from google.protobuf.message import DecodeError
 from tensorflow_serving.apis import prediction_log_pb2
 
 from tfnmt.base.errors import UserError
+from tfnmt.base.runtime import release_freed_memory
 from tfnmt.inference.contract import Arrays
 
 WARM_UP = Path("assets.extra/tf_serving_warmup_requests")
@@ -66,6 +67,7 @@ class LoadedExport:
             cause = lines[-1] if isinstance(error, tf.errors.OpError) else lines[0]  # after a graph's stack trace
             raise UserError(f"{version} is not a whole SavedModel: {cause}") from error
         self.signatures = dict(graph.signature_def)
+        release_freed_memory()  # loading makes several passing copies of the graph
 
     def predict(
         self, signature: str, inputs: Arrays, outputs: Sequence[str] = (), seconds: float | None = None
