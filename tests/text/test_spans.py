@@ -3,7 +3,9 @@ import tensorflow as tf
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.text.corpora import read, shown, written
+from tests.text.corpora import GERMAN, read, shown, vocabulary_of, written
+from tfnmt.config.search import SearchConfig
+from tfnmt.text.pipeline import Pipeline
 from tfnmt.text.spans import fill, mask
 
 SPANS = [
@@ -51,6 +53,12 @@ def test_a_new_word_at_the_start_is_a_name_unless_it_is_kin_to_a_known_one(pipel
         ["Kowalski"],
         ["Warnings"],
     ]
+
+
+def test_a_keyword_is_a_plain_word_in_a_sentence_in_capitals():
+    pipeline = Pipeline(vocabulary_of([*GERMAN, ("Save the AND", "Das AND speichern")], "en", "de"), SearchConfig())
+    assert read(pipeline, "The dog AND the cat")[1] == read(pipeline, "SAVE AND")[1] == ["AND"]
+    assert read(pipeline, "THE DOG AND THE URL")[1] == ["URL"]
 
 
 def spans_of(text, **options):

@@ -17,6 +17,7 @@ KEY_MARK = "(?:&amp;|[&_~])"  # before an accelerator key
 BRACKETED_KEY = r"\([&_~][A-Za-z]\)"  # as in 保存(&S)
 PART_OF_FORM = rf"{BRACKETED_KEY}|\\'"  # which is taken off later, and is no span
 CAPITALISED, IN_CAPITALS = r"\p{Lu}\P{Lu}*", r"\p{Lu}\p{Lu}\P{Ll}*"
+SENTENCE_IN_CAPITALS = r"(?:[^\p{Ll}\p{Lo}]*\p{Lu}\PL){2}[^\p{Ll}\p{Lo}]*\p{Lu}[^\p{Ll}\p{Lo}]*"  # three words or more
 PREFIX, SUFFIX = 5, 7  # so many letters in common make a new word kin to a known one
 
 
@@ -99,13 +100,16 @@ class NameFinder:
         new = (capitalised | shouted) & ~is_known
         is_kin = when_any(new, lambda: new & is_like_known(words, lowercase) & ~is_amid_prose(found, rows), new)
         is_word = (capitalised | shouted) & (is_known | is_kin)
-        is_word |= in_capitals & has(of_word, Seen.STRESSABLE)
+        is_stressed = in_capitals & has(of_word, Seen.STRESSABLE)
+        is_word |= is_stressed
         is_word |= (spelled == lowercase) & (is_known | (not self.unspaced))
         if not self.capitals_mark_names:
             is_word |= capitalised
         # A mark inside a word, or _ anywhere, is an accelerator key only if the rest is a word that we know.
         is_word &= is_known | ~contains(found.text, rf"\pL{KEY_MARK}|_")
-        return has(of_spelling, Seen.COPIED) | ~(is_word | has(of_spelling, Seen.TRANSLATED))
+        # A corpus may keep AND as a keyword or on a sign, but a sentence in capitals has no other way to spell "and".
+        in_sentence = is_stressed & tf.gather(matches(rows, SENTENCE_IN_CAPITALS), found.owner)
+        return has(of_spelling, Seen.COPIED) & ~in_sentence | ~(is_word | has(of_spelling, Seen.TRANSLATED))
 
 
 def is_like_known(words: Words, lowercase: tf.Tensor) -> tf.Tensor:
