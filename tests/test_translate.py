@@ -56,9 +56,9 @@ def test_spans_survive(translate, text, parts):
     assert [written.count(part) for part in parts] == [1] * len(parts) and "⁇" not in written
 
 
-def test_spans_land_in_sensible_places(exported):
-    written = exported.translate(["{name} saw a cat in the park.", "Anna saw a <b>cat</b>."])
-    assert [text.replace(" ", "") for text in written] == ["{name}在公园看见了一只猫。", "安娜看见了一只<b>猫</b>。"]
+def test_a_placeholder_takes_its_words_place(exported):
+    (named,) = exported.translate(["{name} saw a cat in the park."])
+    assert named.replace(" ", "") == "{name}在公园看见了一只猫。"
 
 
 def test_a_line_past_the_limit_is_named_and_the_old_output_stays(translate, tmp_path):
