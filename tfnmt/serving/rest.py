@@ -103,7 +103,7 @@ def read_string(value: Any) -> bytes:
 
 
 def write_column(values: np.ndarray) -> list:
-    return (np.frompyfunc(bytes.decode, 1, 1)(values) if values.dtype == object else values).tolist()
+    return (np.vectorize(bytes.decode, otypes=[object])(values) if values.dtype == object else values).tolist()
 
 
 def by_column(outputs: Arrays) -> dict[str, Any]:
