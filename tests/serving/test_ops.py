@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tensorflow.core.protobuf import saved_model_pb2
 
+from tests.model.graphs import nodes_in
 from tests.models import random_model
 from tfnmt.config.search import SearchConfig
 from tfnmt.formats.entries import Record
@@ -42,7 +43,7 @@ UNUSUAL_MODELS = [
 
 
 def check(graph):
-    nodes = [*graph.node, *(node for function in graph.library.function for node in function.node_def)]
+    nodes = nodes_in(graph)
     assert {node.op for node in nodes} - set(ALLOWED.split()) == set()
     assert not any(node.attr["_XlaMustCompile"].b for node in nodes)
     # Only these forms are compiled into ICU. NFKC is the op's default, which saving leaves out.

@@ -113,22 +113,23 @@ class Plan(NamedTuple):
 
         scores = summed_scores(translated.scores, self.row, rows)
         confidence = tf.tensor_scatter_nd_update(segments.confidence, places, translated.confidence)
-        doubt = tf.math.divide_no_nan(
-            tf.math.unsorted_segment_sum((1 - confidence) * segments.size, segments.row, rows),
-            tf.math.unsorted_segment_sum(segments.size, segments.row, rows),
-        )
+        doubt = mean_by_size(1 - confidence, segments.size, segments.row, rows)
         return Outcome(tf.where(scores > IMPOSSIBLE, join(text, segments.row, rows), ""), scores, 1 - doubt)
 
 
 def similarity_by_parts(queries: Queries, matches: Matches, rows: tf.Tensor) -> tf.Tensor:
     """For each row, the mean similarity of its sentences by their sizes, or 1 if the memory supplies any of them."""
     row, size = queries.row[rows:], tf.cast(tf.strings.length(queries.text[rows:]), tf.float32)
-    mean = tf.math.divide_no_nan(
-        tf.math.unsorted_segment_sum(matches.similarity[rows:, 0] * size, row, rows),
-        tf.math.unsorted_segment_sum(size, row, rows),
-    )
+    mean = mean_by_size(matches.similarity[rows:, 0], size, row, rows)
     is_supplied = tf.cast(matches.approved[rows:, 0] != "", tf.float32)
     return tf.maximum(mean, tf.math.unsorted_segment_max(is_supplied, row, rows))
+
+
+def mean_by_size(values: tf.Tensor, size: tf.Tensor, row: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
+    """Each row's mean of its parts' `values` [parts], weighted by their sizes. It is 0 for a row with none."""
+    return tf.math.divide_no_nan(
+        tf.math.unsorted_segment_sum(values * size, row, rows), tf.math.unsorted_segment_sum(size, row, rows)
+    )
 
 
 def summed_scores(scores: tf.Tensor, row: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
