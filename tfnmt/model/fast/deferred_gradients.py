@@ -13,11 +13,14 @@ hands out a tensor by calling it the gradient of that zero.
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
+from functools import partial
 from typing import Any, NamedTuple
 
 import tensorflow as tf
 from keras import ops
 
+from tfnmt.model.fast.read_once import already_read
+from tfnmt.model.fast.strides import multiplier
 from tfnmt.model.state import Tensor
 
 
@@ -50,6 +53,7 @@ class Deferred(NamedTuple):
 
 class DeferredMatrix(NamedTuple):
     matrix: Deferred
+    times: Callable[[tf.Tensor], tf.Tensor]  # x W
     times_transpose: Callable[[tf.Tensor], tf.Tensor]  # dy Wᵀ, which each step back needs
 
 
@@ -96,14 +100,15 @@ def defer_matrix(matrix: tf.Tensor, steps: tf.Tensor) -> DeferredMatrix:
         if matrix.shape.rank == 3:
             inputs, dy = tf.transpose(inputs, [1, 0, 2, 3]), tf.transpose(dy, [1, 0, 2, 3])
         *batch, k, n = tf.unstack(tf.shape(matrix))
-        return tf.matmul(tf.reshape(inputs, [*batch, -1, k]), tf.reshape(dy, [*batch, -1, n]), transpose_a=True)
+        inputs, dy = tf.reshape(inputs, [*batch, -1, k]), tf.reshape(dy, [*batch, -1, matrix.shape[-1] or n])
+        return multiplier(dy)(inputs, transpose_a=True)
 
     deferred = Deferred.of(matrix, steps, 2, gradient)
+    times = multiplier(deferred.value)
     if matrix.dtype == tf.float32 and matrix.shape.rank == 2:
         # In float32, oneDNN's product of a few rows is much slower when it has to transpose.
-        transposed = tf.transpose(deferred.value)
-        return DeferredMatrix(deferred, lambda dy: tf.matmul(dy, transposed))
-    return DeferredMatrix(deferred, lambda dy: tf.matmul(dy, deferred.value, transpose_b=True))
+        return DeferredMatrix(deferred, times, multiplier(tf.transpose(deferred.value)))
+    return DeferredMatrix(deferred, times, partial(times, transpose_b=True))
 
 
 def matmul(inputs: Tensor, matrix: Tensor) -> Tensor:
@@ -111,13 +116,15 @@ def matmul(inputs: Tensor, matrix: Tensor) -> Tensor:
 
     Inside a `scan` that was told of `matrix`, its gradient is deferred.
     """
+    if (read := already_read(matrix)) and read.value.dtype == inputs.dtype:
+        return read.times(inputs)
     turn = TURN.get()
     if turn is None or id(matrix) not in turn.matrices:
         return ops.matmul(inputs, ops.cast(matrix, inputs.dtype))
-    deferred, times_transpose = turn.matrices.pop(id(matrix))  # a second use in one step takes the plain way
+    deferred, times, times_transpose = turn.matrices.pop(id(matrix))  # a second use in one step takes the plain way
 
     @tf.custom_gradient
     def handing_out(inputs: tf.Tensor, *_: tf.Tensor) -> tuple:
-        return tf.matmul(inputs, deferred.value), lambda dy: (times_transpose(dy), inputs, dy)
+        return times(inputs), lambda dy: (times_transpose(dy), inputs, dy)
 
     return handing_out(inputs, *deferred.slots(turn.step))
