@@ -27,8 +27,14 @@ def test_every_choice_is_a_valid_setting(tokens, budget, background, replay, dev
 @given(corpus_tokens, budgets, st.floats(1, 100))
 def test_more_time_never_shrinks_the_model_or_weakens_regularisation(tokens, budget, factor):
     short, long = timed(tokens, budget), timed(tokens, budget * factor)
-    for name in (*SIZES, "dropout", "consistency", "weight_decay"):
+    for name in (*SIZES, "dropout", "consistency"):
         assert short[name] <= long[name], name
+
+
+def test_weight_decay_is_strong_only_in_a_short_run_from_a_random_start():
+    decays = [fitted(10**8, {"steps": steps})["weight_decay"] for steps in (500, 2000, 8000, 100_000)]
+    assert decays == [0.4, 0.4, 0.1, 0.05]
+    assert fitted(10**6, {"steps": 500}, fine_tuning=True)["weight_decay"] == 0.05
 
 
 def test_sizes_go_on_growing_with_the_corpus_the_budget_and_the_devices():
@@ -46,7 +52,7 @@ def test_steps_are_planned_with_the_batch_that_they_get(tokens, steps):
 
 
 def test_known_plans():
-    assert [fitted(508_000, {"steps": 2000})[name] for name in SIZES] == [192, 128, 256, 1200]
+    assert [fitted(508_000, {"steps": 2000})[name] for name in SIZES] == [192, 120, 240, 1200]
     assert fitted(400_000, {"steps": 10_000})["consistency"] > 0  # sixty passes
 
 

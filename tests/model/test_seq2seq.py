@@ -7,6 +7,7 @@ import tfnmt
 from tests.model import reference
 from tests.models import PAIRWISE, SIZES, name_of, padded, random_model, random_sentences
 from tfnmt.base.errors import UserError
+from tfnmt.base.ids import END
 from tfnmt.config.model import ModelConfig
 from tfnmt.model.dropout import Dropout
 from tfnmt.model.sampled_softmax import sample_candidates
@@ -92,6 +93,16 @@ def test_the_sampled_softmax_estimates_the_full_one():
     assert tf.size(sample_candidates(labels, model.output_layer.proposal.value, 100, seeds[0]).tokens) < 150
     sampled = np.mean([model.output_layer.summed_losses(outputs, labels, seed) for seed in seeds], axis=0)
     np.testing.assert_allclose(sampled, model.output_layer.summed_losses(outputs, labels, None), rtol=0.01)
+
+
+def test_training_teaches_a_model_not_to_write_its_source_though_no_target_has_those_words():
+    model = random_model(vocabulary_size=400, softmax_samples=5)
+    model.adapt(np.arange(400) < 200, start_from_frequencies=False)
+    model.compile("sgd")
+    gradients, _, _ = model.gradients((padded([[301, 302, END]]), padded([[101, END]])))
+    paths = [weight.path for weight in model.trainable_weights]
+    of_bias = gradients[paths.index(model.output_layer.bias.path)].numpy()
+    assert (of_bias[[301, 302]] != 0).all() and np.count_nonzero(of_bias[200:]) < 8
 
 
 @pytest.mark.parametrize(

@@ -79,6 +79,10 @@ def test_a_stopped_run_with_a_background_ends_like_one_left_alone(folder, monkey
 
     alone, stopped = Run(folder / "moved/alone"), Run(folder / "moved/stopped")
     assert arrays(alone, 40) == arrays(stopped, 40) and any("optimizer" in name for name in arrays(alone, 40))
+    exported, latest = checkpoints.load_best(alone), checkpoints.load_best(alone)
+    average = checkpoints.resume(latest, alone, checkpoints.best_step(alone))
+    assert all(map(np.array_equal, exported.get_weights(), average, strict=True))
+    assert not np.array_equal(latest.embedding.table, exported.embedding.table)
     states = [vars(checkpoints.latest_progress(run)) | {"seconds": 0} for run in (alone, stopped)]
     assert states[0] == states[1] and 20 < states[0]["background_until"] < 40
     events = EventAccumulator(str(stopped.folder / "logs")).Reload()

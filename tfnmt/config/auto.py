@@ -8,7 +8,7 @@ from tfnmt.config.training import TrainingConfig
 
 # Embedding, encoder and decoder widths, each from so many usable target tokens on.
 WIDTHS: dict[float, tuple[int, int, int]] = {
-    0: (192, 128, 256),
+    0: (192, 120, 240),  # faster than powers of two; see `model/fast/strides.py`
     2.5e6: (256, 256, 256),
     30e6: (256, 256, 512),
     150e6: (384, 384, 768),
@@ -19,6 +19,7 @@ BATCH_TOKENS: dict[float, int] = {0: 1200, 2.5e6: 1600, 10e6: 2400, 60e6: 4800, 
 DEVICE_BATCH_TOKENS = 2400  # less would leave a device of several waiting for the others
 USABLE_PASSES = 40  # more over the same pairs fill no wider a model
 MANY_PASSES = 50  # from here on, holding back overfitting pays better than more steps do
+MOST_DECAY, DECAY_TIMES_STEPS = 0.4, 800
 CORRECTION_PASSES = 30
 MOST_BORROWED = 0.75  # the share of batches that a background or a parent's data may have
 
@@ -93,13 +94,19 @@ def fitted(given: dict[str, Any], load: Workload) -> dict[str, Any]:
         # The more often the same pairs come round, the more there is to overfit.
         "dropout": round(min(0.35, max(0.05, 0.07 * math.log2(max(passes, 1)))), 2),
         "consistency": 4.0 if repetitive else 0.0,
-        "weight_decay": 0.1 if repetitive else 0.05,
-        "softmax_samples": 0 if load.vocabulary_size <= 2000 else 700 if tokens < 20e6 else 1500,
+        "weight_decay": weight_decay(tokens / batch_tokens, repetitive, load.fine_tuning),
+        "softmax_samples": 0 if load.vocabulary_size <= 2000 else 400 if tokens < 20e6 else 1200,
         "batch_tokens": batch_tokens,
         "learning_rate": 0.001 if load.fine_tuning else 0.0035 if usable < 30e6 else 0.002,
         "validations": 5 if length.has_length or load.corrections else 12,
         **chosen,
     }
+
+
+def weight_decay(steps: float, repetitive: bool, fine_tuning: bool) -> float:
+    """Decay wears away the random start, and a short run has few steps to do that in. A parent's weights must stay."""
+    least = 0.1 if repetitive else 0.05
+    return least if fine_tuning else round(min(MOST_DECAY, max(least, DECAY_TIMES_STEPS / steps)), 2)
 
 
 def widths(usable_tokens: float, given: dict[str, Any]) -> dict[str, int]:

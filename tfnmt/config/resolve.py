@@ -16,6 +16,7 @@ from tfnmt.config.training import DataConfig, RunConfig, TrainingConfig
 from tfnmt.formats.lines import read_lines
 
 CLASSIC = {"lexical_shortcut": False, "normalise_keys": False, "softmax_samples": 0, "consistency": 0.0}
+CLASSIC |= {"word_vectors": False}
 PRESETS: dict[str, dict[str, Any]] = {
     "sutskever": CLASSIC
     | {"cell": "lstm", "attention": "none", "input_feeding": False}

@@ -58,6 +58,10 @@ class TrainingConfig(Config):
     learning_rate: float = setting(0.004, "peak learning rate", least=0)
     weight_decay: float = setting(0.05, "decoupled weight decay", least=0)
     clip_norm: float = setting(1.0, "limit on the gradient's global norm", least=1e-6)
+    word_vectors: bool = setting(True, "start the embeddings from the corpus's counts, not at random", before=False)
+    averaging: float = setting(
+        0.1, "share of the steps so far that exported weights are averaged over", least=0, below=1, before=0.0
+    )
     precision: Literal["auto", "float32", "bfloat16", "float16"] = setting("auto", "arithmetic in training", free=True)
     validations: int = setting(5, "how many times BLEU is measured in the run", least=1)
     checkpoint_seconds: float = setting(120.0, "time between checkpoints, besides validations", least=0, free=True)

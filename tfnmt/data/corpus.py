@@ -44,10 +44,13 @@ class Corpus:
     def batches(self, batch_tokens: int = 1200, seed: int = 0) -> Batches:
         return Batches(self.pairs, batch_tokens, seed)
 
+    @property
+    def parts(self) -> list[EncodedPairs]:
+        return [part for part in (self.pairs, self.background, self.replay) if part]
+
     def target_counts(self) -> np.ndarray:
         """How often each token [vocabulary] occurs in the targets."""
-        parts = (self.pairs, self.background, self.replay)
-        return np.sum([part.target_counts(len(self.vocabulary)) for part in parts if part], axis=0)
+        return np.sum([part.target_counts(len(self.vocabulary)) for part in self.parts], axis=0)
 
 
 def cache_key(recipe: Recipe) -> str:

@@ -60,10 +60,11 @@ class OutputLayer(Configured):
         labels: tf.Tensor,  # [tokens]; PAD counts for nothing
         seed: tf.Tensor | None = None,  # int64 [2], for the sampled softmax; None takes the whole vocabulary
         consistency: float = 0.0,  # R-Drop's weight; see `losses.py`
+        rivals: tf.Tensor | None = None,  # [n], tokens that the sampled softmax must score besides the labels
     ) -> Losses:
         """The label-smoothed loss and the plain cross-entropy, each summed over the tokens."""
         if seed is not None and self.config.softmax_samples:
-            candidates = sample_candidates(labels, self.proposal.value, self.config.softmax_samples, seed)
+            candidates = sample_candidates(labels, self.proposal.value, self.config.softmax_samples, seed, rivals)
         else:
             candidates = Candidates(None, tf.ones([self.config.vocabulary_size]), labels)
         table, bias = self.columns(candidates.tokens)

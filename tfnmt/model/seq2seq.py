@@ -107,6 +107,7 @@ class Seq2Seq(Configured, Trainable):
             labels=tf.reshape(tf.transpose(target), [-1]),
             seed=dropout.next_seed() if dropout.training else None,
             consistency=config.consistency if copies > 1 else 0.0,
+            rivals=None if self.has_custom_encoder else tf.reshape(tf.cast(source, tf.int32), [-1]),
         )
         if config.attention_penalty:
             fertility = forced.memory.fertility if config.fertility else 1.0
@@ -121,6 +122,15 @@ class Seq2Seq(Configured, Trainable):
         bias is set so that the untrained model already predicts those frequencies.
         """
         self.output_layer.adapt(counts, start_from_frequencies)
+
+    def start_from_vectors(self, vectors: np.ndarray) -> None:
+        """Before training, take embeddings [vocabulary, embedding_size] of length 1, in which translations are close.
+
+        W_f starts as a multiple of the identity, so that the lexical shortcut already leads from an attended word
+        to those near it.
+        """
+        self.embedding.table.assign(vectors)
+        self.output_layer.to_features.kernel.assign(0.5 * np.eye(self.config.embedding_size))
 
     @property
     def lexicon(self) -> OutputLayer:

@@ -1,13 +1,15 @@
-"""One checkpoint is one file: Keras's weights and optimiser state, the run's progress, and last a checksum."""
+"""One checkpoint is one file: Keras's weights and optimiser state, the weights' average, the run's progress, and
+last a checksum."""
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import h5py
+import numpy as np
 
 from tfnmt.base.console import note
 from tfnmt.base.files import replacing
@@ -43,7 +45,7 @@ class Progress:
         return max(candidates, key=lambda entry: (entry[1], entry[0]), default=(self.step, 0.0))
 
 
-def save(run: Run, model: Seq2Seq, progress: Progress) -> None:
+def save(run: Run, model: Seq2Seq, progress: Progress, average: Sequence[np.ndarray] = ()) -> None:
     """Write a checkpoint, and only then drop the run's others, but for the best."""
     path = run.checkpoint(progress.step)
     path.parent.mkdir(exist_ok=True)
@@ -53,6 +55,8 @@ def save(run: Run, model: Seq2Seq, progress: Progress) -> None:
         model.save_weights(draft)
         with h5py.File(draft, "a") as file:
             file["progress"] = json.dumps(asdict(progress))
+            for number, weight in enumerate(average):
+                file[f"average/{number}"] = weight
         with draft.open("r+b") as file:
             file.write(SEAL + hashlib.file_digest(file, "sha256").digest())
     for step in set(run.checkpoint_steps()) - {progress.step, progress.best()[0]}:
@@ -94,9 +98,18 @@ def has_loss_scale(run: Run, step: int) -> bool:
         return "optimizer/inner_optimizer" in file
 
 
-def load_weights(model: Seq2Seq, run: Run, step: int) -> None:
-    with opened(run, step):
+def resume(model: Seq2Seq, run: Run, step: int) -> list[np.ndarray]:
+    """Put the model back where training stood, and return the average of its weights: themselves, if none was kept."""
+    with opened(run, step) as file:
         model.load_weights(run.checkpoint(step))
+        if "average" not in file:
+            return model.get_weights()
+        return [file[f"average/{number}"][()] for number in range(len(model.weights))]
+
+
+def load_weights(model: Seq2Seq, run: Run, step: int) -> None:
+    """Give the model the weights that translate."""
+    model.set_weights(resume(model, run, step))
 
 
 def best_step(run: Run) -> int:

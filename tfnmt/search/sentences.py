@@ -17,7 +17,7 @@ from tfnmt.search.records import Hypotheses, Task
 from tfnmt.search.repeats import RepeatGuard, key_table
 from tfnmt.text.vocabulary import Vocabulary
 
-SEARCH_TOKENS = 1000  # source tokens searched at once
+SEARCH_TOKENS = 2000  # source tokens searched at once: enough that a client's batch of sentences is seldom split
 
 
 class SearchResult(NamedTuple):

@@ -15,10 +15,12 @@ from tfnmt.config.resolve import Settings
 from tfnmt.config.training import TrainingConfig
 from tfnmt.data.batching import Batches, BatchStream, Mixture
 from tfnmt.data.corpus import Corpus
+from tfnmt.data.word_vectors import word_vectors
 from tfnmt.model.keras_internals import endless, seeded_initializers
 from tfnmt.model.seq2seq import Seq2Seq
 from tfnmt.runs import checkpoints
 from tfnmt.runs.folder import Run
+from tfnmt.training.callbacks.averaging import Averaging
 from tfnmt.training.callbacks.checkpointing import Checkpointing
 from tfnmt.training.callbacks.divergence import DivergenceCheck
 from tfnmt.training.callbacks.forgetting import ForgettingCheck
@@ -102,27 +104,38 @@ class Trainer:
         self.model = model = make_model(settings, cluster)
         note(f"Model       {model.count_params():,} weights, in {model.compute_dtype} on {cluster.describe()}\n")
         config = settings.training
-        self.validation = BleuValidation(corpus.vocabulary, corpus.validation, settings.search, config.tokenize)
-        self.validation.set_model(model)
-
         resumed = checkpoints.latest_progress(run)
         self.progress = resumed or checkpoints.Progress()
+        if resumed:
+            average = checkpoints.resume(model, run, resumed.step)
+            note(f"Resuming at step {resumed.step:,}.")
+        else:
+            self.set_first_weights()
+            average = model.get_weights()
+        self.averaging = Averaging(config.averaging, self.progress, average)
+        self.validation = BleuValidation(
+            corpus.vocabulary, corpus.validation, settings.search, config.tokenize, self.averaging.weights
+        )
+        for callback in (self.averaging, self.validation):
+            callback.set_model(model)
         self.forgetting = None
         if run.parent_validation:
             self.forgetting = ForgettingCheck(run, config, self.validation, self.progress)
-        if resumed:
-            checkpoints.load_weights(model, run, resumed.step)
-            note(f"Resuming at step {resumed.step:,}.")
-        elif settings.data.init_from:
-            self.start_from(Run(Path(settings.data.init_from)))
-        else:
-            model.adapt(corpus.target_counts())
+        if settings.data.init_from and not resumed:
+            self.score_the_parent()
         cluster.agree(0.0)  # every worker has read the checkpoint before the chief may replace it
 
-    def start_from(self, parent: Run) -> None:
-        """Take the parent's weights, which are the best so far: fine-tuning has to beat them."""
-        self.model.set_weights(checkpoints.load_best(parent).get_weights())
-        self.model.adapt(self.corpus.target_counts(), start_from_frequencies=False)
+    def set_first_weights(self) -> None:
+        """The parent's, or else what can be counted in the corpus."""
+        model, corpus, parent = self.model, self.corpus, self.settings.data.init_from
+        if parent:
+            model.set_weights(checkpoints.load_best(Run(Path(parent))).get_weights())
+        elif self.settings.training.word_vectors:
+            model.start_from_vectors(word_vectors(corpus.parts, model.embedding.table.numpy()))
+        model.adapt(corpus.target_counts(), start_from_frequencies=not parent)
+
+    def score_the_parent(self) -> None:
+        """Its weights are the best so far: fine-tuning has to beat them."""
         (bleu,) = self.cluster.agree(self.validation.measure())
         self.progress.bleu.append((0, bleu))
         on_parents = (
@@ -133,7 +146,8 @@ class Trainer:
 
     def save(self) -> None:
         if self.cluster.is_chief:
-            checkpoints.save(self.run, self.model, self.progress)
+            average = self.averaging.average if self.averaging.share else ()
+            checkpoints.save(self.run, self.model, self.progress, average)
 
     def train(self, started: float, heartbeat: Heartbeat, catch_signals: bool) -> None:
         """Take the run to its end. `started` is `time.monotonic()` when this process began work on it."""
@@ -143,7 +157,8 @@ class Trainer:
         if progress.interval == schedule.intervals:
             return
         checkpointing = Checkpointing(self.save, progress, cluster, config.checkpoint_seconds)
-        callbacks = [Scheduling(schedule, progress, cluster, started), DivergenceCheck(progress), checkpointing]
+        scheduling, divergence = Scheduling(schedule, progress, cluster, started), DivergenceCheck(progress)
+        callbacks = [scheduling, divergence, self.averaging, checkpointing]
         if cluster.is_chief:  # scores come first, and reports last
             scoring = [self.validation, self.forgetting] if self.forgetting else [self.validation]
             summaries = Summaries(self.run.folder / "logs", self.settings.values(), progress, self.validation)

@@ -1,9 +1,10 @@
 """Validation BLEU, from real search against the raw references."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import keras
+import numpy as np
 import tensorflow as tf
 
 from tfnmt.config.search import SearchConfig
@@ -19,7 +20,11 @@ LONGEST_SAMPLE = 150  # characters
 
 
 class BleuValidation(keras.callbacks.Callback):
-    """Adds `val_bleu` and `val_length_ratio` to each epoch's logs. List it before callbacks that read them."""
+    """Adds `val_bleu` and `val_length_ratio` to each epoch's logs. List it before callbacks that read them.
+
+    Args:
+        weights: Gives the weights to score, if they are not the model's own.
+    """
 
     def __init__(
         self,
@@ -27,8 +32,10 @@ class BleuValidation(keras.callbacks.Callback):
         pairs: Sequence[Pair],
         search: SearchConfig | None = None,
         tokenize: str | None = None,
+        weights: Callable[[], list[np.ndarray]] | None = None,
     ) -> None:
         super().__init__()
+        self.weights = weights or (lambda: self.model.get_weights())
         self.vocabulary, self.pairs, self.search = vocabulary, pairs, search or SearchConfig()
         self.bleu = metric_for(pairs, tokenize)
 
@@ -44,7 +51,7 @@ class BleuValidation(keras.callbacks.Callback):
         logs["val_length_ratio"] = float(written / tf.maximum(wanted, 1))
 
     def measure(self) -> float:
-        self.translator.models[0].set_weights(self.model.get_weights())
+        self.translator.models[0].set_weights(self.weights())
         return self.score(self.pairs, self.bleu)
 
     def score(self, pairs: Sequence[Pair], bleu: Bleu) -> float:
