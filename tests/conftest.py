@@ -17,6 +17,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """Files that need the demo model go first, and so to one worker. The others have work while it trains."""
+    needing = {item.path for item in items if "trained" in item.fixturenames}
+    items.sort(key=lambda item: item.path not in needing)
+
+
 @pytest.fixture(scope="session")
 def trained(tmp_path_factory, worker_id):
     """A folder with runs/demo and saved_models/demo/1, which translate the demo grammar well."""
