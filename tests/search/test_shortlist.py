@@ -30,6 +30,6 @@ def test_a_format_1_shortlist_is_trimmed_unless_joining_lost_its_order(tmp_path)
     for name, companions in (("ranked", ranked), ("by_id", by_id)):
         np.savez(tmp_path / name, common=[1], companions=companions)
     trimmed = Shortlist.load(tmp_path / "ranked.npz").translations
-    assert trimmed[-1].tolist() == ranked[-1, :12].tolist()
-    assert trimmed[0].tolist() == [*ranked[0, :3], *[0] * 9]
+    assert trimmed[-1].tolist() == ranked[-1, :20].tolist()
+    assert trimmed[0].tolist() == [*ranked[0, :6], *[0] * 14]
     np.testing.assert_array_equal(Shortlist.load(tmp_path / "by_id.npz").translations, by_id)

@@ -10,6 +10,7 @@ COMMON = 1000  # target tokens that every sentence may use
 TRANSLATIONS = 12  # more for each of its source tokens
 # SentencePiece sorts tokens by frequency. The first ones are translated by common tokens, so they need few more.
 FREQUENT_BELOW, TRANSLATIONS_OF_FREQUENT = 400, 3
+FORMAT_1_KEEPS = 20, 6  # for any token, and a frequent one: its models were validated with 32, and suffer from few
 MOST_SIGHTINGS = 500  # of one source token; more would tell nothing new
 
 
@@ -40,7 +41,7 @@ class Shortlist:
                 met, together = np.unique(np.concatenate([targets[owner] for owner in sample]), return_counts=True)
                 best = met[np.argsort(-together * weights[met], kind="stable")[:TRANSLATIONS]]
                 translations[token, : len(best)] = best
-        return cls(common.astype(np.int32), trimmed(translations))
+        return cls(common.astype(np.int32), trimmed(translations, TRANSLATIONS, TRANSLATIONS_OF_FREQUENT))
 
     def joined(self, other: Shortlist) -> Shortlist:
         """All that either allows."""
@@ -57,13 +58,13 @@ class Shortlist:
         with np.load(path) as arrays:
             if "translations" in arrays:
                 return cls(**arrays)
-            common, translations = arrays["common"], arrays["companions"]  # format 1, which kept 32 for each token
+            common, translations = arrays["common"], arrays["companions"]  # format 1
         best_first = np.any(np.diff(translations) > 0)  # joining sorts them by id, and then none can be spared
-        return cls(common, trimmed(translations) if best_first else translations)
+        return cls(common, trimmed(translations, *FORMAT_1_KEEPS) if best_first else translations)
 
 
-def trimmed(translations: np.ndarray) -> np.ndarray:
-    """Each token's best translations, as many as it needs."""
-    translations = translations[:, :TRANSLATIONS].copy()
-    translations[:FREQUENT_BELOW, TRANSLATIONS_OF_FREQUENT:] = 0
+def trimmed(translations: np.ndarray, most: int, most_if_frequent: int) -> np.ndarray:
+    """Each token's best translations."""
+    translations = translations[:, :most].copy()
+    translations[:FREQUENT_BELOW, most_if_frequent:] = 0
     return translations
