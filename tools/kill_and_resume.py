@@ -20,7 +20,7 @@ from tfnmt.runs.folder import Run
 
 
 def contents(run: Run) -> dict[str, bytes]:
-    """Every weight and optimiser variable in the last checkpoint."""
+    """Every weight and optimiser variable in the last checkpoint, and its validation scores."""
     arrays = {}
 
     def collect(name: str, item: h5py.HLObject) -> None:
@@ -29,25 +29,13 @@ def contents(run: Run) -> dict[str, bytes]:
 
     with h5py.File(run.checkpoint(run.checkpoint_steps()[-1])) as file:
         file.visititems(collect)
-    return arrays
-
-
-def ends_well(fit: subprocess.Popen, run: Run, export: bool) -> bool:
-    """Wait for the run's end, or without `export` stop it at its last checkpoint."""
-    while not export and fit.poll() is None:
-        if (steps := run.checkpoint_steps()) and steps[-1] == run.settings.training.steps:
-            fit.kill()
-            fit.wait()
-            return True
-        time.sleep(0.2)
-    return fit.wait() == 0
+    return arrays | {"result": (run.folder / "finished.json").read_bytes()}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--kills", type=int, default=20)
     parser.add_argument("--within", type=float, default=2.0, help="most seconds from a first checkpoint to the kill")
-    parser.add_argument("--no-export", dest="export", action="store_false", help="compare only the checkpoints")
     parser.add_argument("fit", nargs="*", help="arguments for fit, after --; they must include --steps")
     arguments, draw = parser.parse_args(), random.Random(0)
     with tempfile.TemporaryDirectory() as folder:
@@ -58,7 +46,7 @@ def main() -> None:
             return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL if more else None)
 
         alone, killed = (Run(Path(folder, "runs", name)) for name in ("alone", "killed"))
-        if not ends_well(start("alone"), alone, arguments.export):
+        if start("alone").wait():
             sys.exit("The run that was left alone failed.")
         start_up = 10.0
         for kill in range(1, arguments.kills + 1):
@@ -77,14 +65,12 @@ def main() -> None:
             fit.kill()
             fit.wait()
             print(f"Kill {kill} left checkpoints at steps {killed.checkpoint_steps()}.", flush=True)
-        if not ends_well(start("killed"), killed, arguments.export):
+        if start("killed").wait():
             sys.exit("The killed run could not finish.")
-        if arguments.export and alone.outcome != killed.outcome:
-            sys.exit(f"The outcomes differ: {alone.outcome} and {killed.outcome}")
         expected, found = contents(alone), contents(killed)
     if differing := [name for name in expected.keys() | found.keys() if expected.get(name) != found.get(name)]:
         sys.exit(f"These differ: {differing}")
-    print(f"After {arguments.kills} kills, all {len(expected)} arrays are identical.")
+    print(f"After {arguments.kills} kills, all {len(expected) - 1} arrays are identical.")
 
 
 if __name__ == "__main__":

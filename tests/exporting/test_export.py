@@ -89,10 +89,7 @@ def test_every_output_has_one_finite_row_for_each_input_row(exported, rows):
     assert outputs["attention"].size < 1000  # a long row does not blow up its neighbours' padding
 
 
-def test_an_ensemble_of_every_pair_of_options_exports(tmp_path, monkeypatch):
-    """The other signatures take the same step, and tracing each of them again would be slow."""
-    every = saved_model.signatures
-    monkeypatch.setattr(saved_model, "signatures", lambda *given: {"serving_default": every(*given)["serving_default"]})
+def test_an_ensemble_of_every_pair_of_options_exports(tmp_path):
     vocabulary = Vocabulary.train([" a dog runs"] * 5, [" ein Hund rennt"] * 5, 300)
     models = [random_model(vocabulary_size=len(vocabulary), **options) for options in PAIRWISE]
     translator = GraphTranslator(models, vocabulary, SearchConfig(beam_size=2, coverage_penalty=0.1))

@@ -37,11 +37,10 @@ def test_a_finished_run_is_exported_again(expected):
     assert_behaves_as_then("saved_models/finished/2", expected, "finished")
 
 
-def test_an_unfinished_run_translates_and_resumes(expected, monkeypatch):
-    monkeypatch.setattr("tfnmt.training.workflow.release", lambda new, base, owner: base / "1")  # tested above
+def test_an_unfinished_run_translates_and_resumes(expected):
     assert_behaves_as_then("runs/unfinished", expected, "unfinished")
     call("fit", *expected["fit"]["unfinished"])
-    scores = tfnmt.load("runs/unfinished").score(expected["sources"], expected["targets"])
+    scores = tfnmt.load("saved_models/unfinished").score(expected["sources"], expected["targets"])
     np.testing.assert_allclose(scores, expected["resumed"]["log_probs"], atol=0.02)
 
 

@@ -90,8 +90,19 @@ def test_a_stopped_run_with_a_background_ends_like_one_left_alone(folder, monkey
 
 
 def test_a_killed_run_ends_like_one_left_alone():
-    tool = [sys.executable, "-m", "tools.kill_and_resume", "--kills", "1", "--within", "0.5", "--no-export"]
-    tool += ["--", *SMALL, "--steps", "120"]
+    tool = [
+        sys.executable,
+        "-m",
+        "tools.kill_and_resume",
+        "--kills",
+        "1",
+        "--within",
+        "0.5",
+        "--",
+        *SMALL,
+        "--steps",
+        "120",
+    ]
     result = subprocess.run(tool, capture_output=True, text=True, env=ENVIRONMENT)
     assert "arrays are identical" in result.stdout, result.stderr
 
